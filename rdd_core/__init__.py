@@ -1,0 +1,1 @@
+"""Reward-directed diffusion for engineering design."""

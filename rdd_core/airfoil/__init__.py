@@ -1,0 +1,1 @@
+"""Airfoils as Kulfan weights."""

@@ -1,0 +1,1 @@
+"""Diffusion on plain vectors. Nothing here knows what the vectors mean."""

@@ -1,0 +1,1 @@
+"""Ship hulls in the Ship-D form."""
