@@ -1,0 +1,158 @@
+"""Reading airfoil coordinate files, and tables with one airfoil a row."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rdd_core.airfoil.outline import normalise
+from rdd_core.errors import InputError
+from rdd_core.files import Upload
+
+MAX_LINES = 100_000
+TABLE_POINTS = 192  # a row of the reward-directed paper's table
+
+_NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)([ed][+-]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\.+|-+|…+")  # old reports print these where a side has no ordinate
+_ELEMENT_BREAK = [999.0, 999.0]  # MSES
+
+Row = list[float | None]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """One airfoil: (n, 2) points in Selig order at unit chord, and what reading changed."""
+
+    name: str
+    points: NDArray
+    notes: tuple[str, ...] = ()
+
+
+def read_outline(upload: Upload) -> Outline:
+    """Read a file of coordinates: Selig, Lednicer, MSES, CSV, or a table of ordinates."""
+    return _from_text(upload.name, upload.text())
+
+
+def _from_text(file_name: str, text: str) -> Outline:
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{file_name} has more than the limit of {MAX_LINES:,} lines.")
+    lines = text.split("\n")
+    try:
+        rows = _coordinate_rows(lines)
+        points, notes = normalise(*_points(rows))
+    except InputError as error:
+        raise InputError(f"{file_name}: {error}.") from None
+    return Outline(_name(lines[: min(rows) - 1]) or PurePath(file_name).stem, points, tuple(notes))
+
+
+def _name(header: list[str]) -> str:
+    """The first header line, unless it holds only column titles."""
+    name = next(filter(None, (line.strip('#!,;" \t') for line in header)), "")
+    return "" if re.match(r"x(/c)?\b.*\b[yz]", name, re.IGNORECASE) else " ".join(name.split())
+
+
+def _fields(line: str) -> list[str]:
+    """Split a line, without its comment, into fields that have decimal points."""
+    line = re.sub(r"(?<![\d.])#(?![A-Z/0]+[!?]|N/A).*|!.*|#\s.*", "", line).replace("−", "-")
+    line = re.sub(r'",|,"', ";", line)
+    line = re.sub(r'["()\[\]\x1a]', " ", line).strip()
+    line = re.sub(r"(?<=[\d.])-(?=[\d.,])", " -", line)  # fixed-width columns that touch
+    spaced = re.search(r"\s", line) and not re.search(r"\.\d|,\s|\s,(?!\d)|,$", line)
+    if ";" in line or spaced:
+        line = line.replace(",", ".")
+    return re.findall(r"[^\s,;|]+", line)
+
+
+def _row(fields: list[str]) -> Row | None:
+    """The numbers of a line, None for each placeholder; None if the line holds words."""
+    row: Row = []
+    for field in fields:
+        if _NUMBER.fullmatch(field):
+            row.append(float(field.lower().replace("d", "e")))
+        elif row and _PLACEHOLDER.fullmatch(field):
+            row.append(None)
+        else:
+            return None
+    return row
+
+
+def _coordinate_rows(lines: list[str]) -> dict[int, Row]:
+    """The coordinates by line number, without the header before them or the notes after."""
+    fields = {n: found for n, line in enumerate(lines, 1) if (found := _fields(line))}
+    parsed = {n: _row(found) for n, found in fields.items()}
+    widths = Counter(len(row) for row in parsed.values() if row and len(row) > 1)
+    width = widths.most_common(1)[0][0] if widths else 0
+    rows = {n: row for n, row in parsed.items() if row and len(row) == width}
+
+    # Numbers in a header or in notes come in ones and twos; coordinates come in long runs.
+    numbers = list(fields)
+    fits = "".join("x" if n in rows else " " for n in numbers)
+    if "xxxx" not in fits:
+        raise InputError("no coordinates found; expected a line of x and y for each point")
+    first, last = fits.index("xxxx"), fits.rindex("xxxx") + 3
+
+    def is_damaged(index: int) -> bool:
+        """Whether a line outside `rows` was meant as a point rather than as a caption."""
+        if not 0 <= index < len(numbers) or numbers[index] in rows:
+            return False
+        found = fields[numbers[index]]
+        numeric = [field for field in found if _NUMBER.fullmatch(field)]
+        if first < index < last:
+            is_count = len(found) == 1 and found[0].rstrip(".").isdigit()
+            return not is_count and (
+                len(numeric) >= len(found) / 2 and any("." in f for f in found)
+            )
+        beyond = index + (1 if index > last else -1)
+        between_points = 0 <= beyond < len(numbers) and numbers[beyond] in rows
+        return between_points and len(found) == width and found[0] in numeric
+
+    for index in range(first - 1, last + 2):
+        if is_damaged(index):
+            raise _not_a_number(numbers[index], lines)
+    rows = {n: rows[n] for n in numbers[first : last + 1] if n in rows}
+    for n, row in rows.items():
+        if any(value is not None and not abs(value) < 1e12 for value in row):
+            raise _not_a_number(n, lines)
+    return _without_counts(rows)
+
+
+def _not_a_number(line_number: int, lines: list[str]) -> InputError:
+    line = " ".join(lines[line_number - 1].split())[:60]
+    return InputError(f"line {line_number} has a value that is missing or not a number: {line!r}")
+
+
+def _without_counts(rows: dict[int, Row]) -> dict[int, Row]:
+    """Drop point counts, numeric names and end marks: whole numbers well clear of the outline."""
+    numbers = list(rows)
+    table = np.array(list(rows.values()), dtype=float)
+    if table.shape[1] != 2:
+        return rows
+    inner = np.nan_to_num(table[2:-1])
+    low, high = inner.min(axis=0), inner.max(axis=0)
+    margin = np.array([0.5, 0.1]) * (high[0] - low[0])
+    clear = ((table < low - margin) | (table > high + margin)).any(axis=1)
+    counts = (table.min(axis=1) > 2) & (table.sum(axis=1) == np.arange(len(table))[::-1])
+    extra = (table == table.round()).all(axis=1) & (clear | counts)
+    start = int(extra[0]) + int(extra[:2].all())
+    return {n: rows[n] for n in numbers[start : len(numbers) - int(extra[-1])]}
+
+
+def _points(rows: dict[int, Row]) -> tuple[NDArray, NDArray]:
+    """(n, 2) points and their (n,) line numbers, from any usual set of columns."""
+    if _ELEMENT_BREAK in rows.values():
+        raise InputError("more than one element (split by 999 999); give each its own file")
+    table, lines = np.array(list(rows.values()), dtype=float), np.array(list(rows))
+    if table.shape[1] > 2:
+        # A CAD curve has a constant third coordinate, and some lists number their points.
+        steps = np.diff(table, axis=0)
+        useful = (steps != 0).any(axis=0) & (steps != 1).any(axis=0)
+        table = table[:, useful] if useful.sum() >= 2 else table
+    sides = {2: [[0, 1]], 3: [[0, 1], [0, 2]], 4: [[0, 1], [2, 3]]}.get(table.shape[1])
+    if sides is None:
+        raise InputError(f"not an airfoil outline: {table.shape[1]} columns instead of x and y")
+    points, lines = np.vstack([table[:, side] for side in sides]), np.tile(lines, len(sides))
+    given = ~np.isnan(points).any(axis=1)
+    return points[given], lines[given]
