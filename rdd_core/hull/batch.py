@@ -1,0 +1,75 @@
+"""How the hull formulas are compiled, and how a batch is spread over threads."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+from numba.extending import register_jitable
+from numpy.typing import ArrayLike, NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_CHUNKS_PER_THREAD = 4  # evens out threads that share a core with other work
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. Division by zero gives NaN or inf, as in NumPy."""
+    return cast(Function, njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def formula(function: Function) -> Function:
+    """Make a function callable from kernels. It may not allocate: it counts no references."""
+    return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
+
+
+def vector_loop(function: Function) -> Function:
+    """Like `formula`, but sums may be reordered so that loops vectorise. NaN still propagates."""
+    flags = {"reassoc", "contract", "arcp", "nsz"}
+    compiled = register_jitable(error_model="numpy", _nrt=False, fastmath=flags)(function)
+    return cast(Function, compiled)
+
+
+def thread_count() -> int:
+    """OMP_NUM_THREADS when it is set, else the cores that this process may use."""
+    requested = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    if requested.isdecimal() and int(requested) > 0:
+        return int(requested)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def run_rows(
+    function: Callable[..., None], rows: Sequence[NDArray], *shared: object, grain: int = 1
+) -> None:
+    """Call `function(*rows, *shared)` on slices of the rows, on as many threads as pay off.
+
+    Args:
+        function: A kernel that writes its results into some of `rows`.
+        rows: Arrays whose first axis is the batch.
+        shared: Arguments that every slice gets whole.
+        grain: The fewest rows worth a thread, about a millisecond of work.
+    """
+    count = len(rows[0])
+    threads = min(thread_count(), count // grain)
+    if threads <= 1:
+        function(*rows, *shared)
+        return
+    chunks = min(threads * _CHUNKS_PER_THREAD, count // grain)
+    edges = [count * chunk // chunks for chunk in range(chunks + 1)]
+
+    def run(start: int, stop: int) -> None:
+        function(*(array[start:stop] for array in rows), *shared)
+
+    # A pool per call costs 0.1 ms and, unlike a lasting one, survives a fork.
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(run, edges[:-1], edges[1:]))
+
+
+def per_hull(values: ArrayLike, count: int) -> NDArray[np.float64]:
+    """A scalar, (k,) or (count, k) as a fresh (count, k) array."""
+    array = np.atleast_1d(np.asarray(values, dtype=np.float64))
+    return np.array(np.broadcast_to(array, (count, array.shape[-1])), order="C")
