@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from rdd_core.airfoil.outline import normalise
+from rdd_core.cells import bad_cells, numbers
 from rdd_core.errors import InputError
 from rdd_core.files import Upload
+from rdd_core.tabular import BINARY_SUFFIXES, Table, column_key, read_table
 
 MAX_LINES = 100_000
 TABLE_POINTS = 192  # a row of the reward-directed paper's table
+TABLE_COLUMNS = 2 * TABLE_POINTS
 
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)([ed][+-]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\.+|-+|…+")  # old reports print these where a side has no ordinate
@@ -31,9 +35,82 @@ class Outline:
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Outlines:
+    """The airfoils of one file.
+
+    Attributes:
+        outlines: those that could be read.
+        values: a table's other columns, one row an outline, indexed by row number.
+        problems: by row number, why a table's other rows could not be read.
+        notes: what else was left out of a table.
+    """
+
+    outlines: list[Outline]
+    values: pd.DataFrame
+    problems: dict[int, str]
+    notes: tuple[str, ...] = ()
+
+
 def read_outline(upload: Upload) -> Outline:
-    """Read a file of coordinates: Selig, Lednicer, MSES, CSV, or a table of ordinates."""
-    return _from_text(upload.name, upload.text())
+    """Read the one airfoil of a file: Selig, Lednicer, MSES, CSV, or a table of ordinates."""
+    outlines = read_outlines(upload).outlines
+    if len(outlines) > 1:
+        raise InputError(f"{upload.name} holds {len(outlines):,} airfoils; give a file of one.")
+    return outlines[0]
+
+
+def read_outlines(upload: Upload) -> Outlines:
+    """Read a file of one airfoil, or a table with 192 points (384 columns) in each row."""
+    if upload.suffix in BINARY_SUFFIXES:
+        table = read_table(upload)
+        if table.frame.shape[1] >= TABLE_COLUMNS:
+            return _from_table(upload.name, table)
+        rows = table.frame.reindex(range(1, table.frame.index[-1] + 1))  # row n becomes line n
+        text = rows.to_csv(sep=";", header=False, index=False)
+    else:
+        text = upload.text()
+        lines = text[:100_000].split("\n")[:20]
+        if any(len(re.findall(r"\d[,;\s\"]", line + " ")) >= TABLE_COLUMNS for line in lines):
+            return _from_table(upload.name, read_table(upload))
+    return Outlines([_from_text(upload.name, text)], pd.DataFrame(index=[1]), {})
+
+
+def _from_table(file_name: str, table: Table) -> Outlines:
+    columns = _coordinate_columns(file_name, table.frame)
+    problems = bad_cells(table.frame[columns])
+    frame = table.frame.drop(index=list(problems))
+    values = numbers(frame[columns])
+
+    # The right way to pair the numbers, x y x y or x x y y, traces the shorter path.
+    layouts = values.reshape(len(values), TABLE_POINTS, 2), np.dstack(np.split(values, 2, axis=1))
+    sections = min(layouts, key=lambda points: abs(np.diff(points[:100], axis=1)).sum())
+    outlines = {}
+    for row, section in zip(frame.index, sections, strict=True):
+        try:
+            points, notes = normalise(section, np.arange(1, TABLE_POINTS + 1), "point")
+        except InputError as error:
+            problems[row] = str(error)
+        else:
+            outlines[row] = Outline(f"{PurePath(file_name).stem} row {row}", points, tuple(notes))
+    if not outlines:
+        row = min(problems)
+        raise InputError(f"{file_name}: no row holds an airfoil; in row {row}, {problems[row]}.")
+    others = frame.drop(columns=columns).loc[list(outlines)]
+    return Outlines(list(outlines.values()), others, dict(sorted(problems.items())), table.notes)
+
+
+def _coordinate_columns(file_name: str, frame: pd.DataFrame) -> list[str]:
+    """The columns named like x0 and y0, or else the first 384 that hold numbers."""
+    named = [name for name in frame.columns if re.fullmatch(r"[xy]\d+", column_key(name))]
+    numeric = frame.columns[np.isfinite(numbers(frame.head(100))).any(axis=0)]
+    columns = named if len(named) == TABLE_COLUMNS else list(numeric[:TABLE_COLUMNS])
+    if len(columns) < TABLE_COLUMNS or len(named) > TABLE_COLUMNS:
+        raise InputError(
+            f"{file_name} has {max(len(named), len(columns))} columns of coordinates; "
+            f"a table of airfoils has {TABLE_COLUMNS} ({TABLE_POINTS} points)."
+        )
+    return columns
 
 
 def _from_text(file_name: str, text: str) -> Outline:
@@ -56,7 +133,7 @@ def _name(header: list[str]) -> str:
 
 def _fields(line: str) -> list[str]:
     """Split a line, without its comment, into fields that have decimal points."""
-    line = re.sub(r"(?<![\d.])#(?![A-Z/0]+[!?]|N/A).*|!.*|#\s.*", "", line).replace("−", "-")
+    line = re.split(r"#(?![A-Z/0]+[!?]|N/A)|!", line)[0].replace("−", "-")  # #DIV/0! is a value
     line = re.sub(r'",|,"', ";", line)
     line = re.sub(r'["()\[\]\x1a]', " ", line).strip()
     line = re.sub(r"(?<=[\d.])-(?=[\d.,])", " -", line)  # fixed-width columns that touch
@@ -88,17 +165,17 @@ def _coordinate_rows(lines: list[str]) -> dict[int, Row]:
     rows = {n: row for n, row in parsed.items() if row and len(row) == width}
 
     # Numbers in a header or in notes come in ones and twos; coordinates come in long runs.
-    numbers = list(fields)
-    fits = "".join("x" if n in rows else " " for n in numbers)
+    places = list(fields)
+    fits = "".join("x" if n in rows else " " for n in places)
     if "xxxx" not in fits:
         raise InputError("no coordinates found; expected a line of x and y for each point")
     first, last = fits.index("xxxx"), fits.rindex("xxxx") + 3
 
     def is_damaged(index: int) -> bool:
         """Whether a line outside `rows` was meant as a point rather than as a caption."""
-        if not 0 <= index < len(numbers) or numbers[index] in rows:
+        if not 0 <= index < len(places) or places[index] in rows:
             return False
-        found = fields[numbers[index]]
+        found = fields[places[index]]
         numeric = [field for field in found if _NUMBER.fullmatch(field)]
         if first < index < last:
             is_count = len(found) == 1 and found[0].rstrip(".").isdigit()
@@ -106,13 +183,13 @@ def _coordinate_rows(lines: list[str]) -> dict[int, Row]:
                 len(numeric) >= len(found) / 2 and any("." in f for f in found)
             )
         beyond = index + (1 if index > last else -1)
-        between_points = 0 <= beyond < len(numbers) and numbers[beyond] in rows
+        between_points = 0 <= beyond < len(places) and places[beyond] in rows
         return between_points and len(found) == width and found[0] in numeric
 
     for index in range(first - 1, last + 2):
         if is_damaged(index):
-            raise _not_a_number(numbers[index], lines)
-    rows = {n: rows[n] for n in numbers[first : last + 1] if n in rows}
+            raise _not_a_number(places[index], lines)
+    rows = {n: rows[n] for n in places[first : last + 1] if n in rows}
     for n, row in rows.items():
         if any(value is not None and not abs(value) < 1e12 for value in row):
             raise _not_a_number(n, lines)
@@ -126,7 +203,7 @@ def _not_a_number(line_number: int, lines: list[str]) -> InputError:
 
 def _without_counts(rows: dict[int, Row]) -> dict[int, Row]:
     """Drop point counts, numeric names and end marks: whole numbers well clear of the outline."""
-    numbers = list(rows)
+    places = list(rows)
     table = np.array(list(rows.values()), dtype=float)
     if table.shape[1] != 2:
         return rows
@@ -137,7 +214,7 @@ def _without_counts(rows: dict[int, Row]) -> dict[int, Row]:
     counts = (table.min(axis=1) > 2) & (table.sum(axis=1) == np.arange(len(table))[::-1])
     extra = (table == table.round()).all(axis=1) & (clear | counts)
     start = int(extra[0]) + int(extra[:2].all())
-    return {n: rows[n] for n in numbers[start : len(numbers) - int(extra[-1])]}
+    return {n: rows[n] for n in places[start : len(places) - int(extra[-1])]}
 
 
 def _points(rows: dict[int, Row]) -> tuple[NDArray, NDArray]:

@@ -1,0 +1,293 @@
+"""Reading a table (CSV, Excel, Parquet, npy) into a DataFrame indexed by the file's row numbers."""
+
+import csv
+import difflib
+import io
+import itertools
+import re
+import warnings
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from rdd_core.cells import decimal_mark, typed
+from rdd_core.errors import InputError
+from rdd_core.files import Upload, open_zip
+
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 50_000_000
+BINARY_SUFFIXES = (".xlsx", ".xlsm", ".parquet", ".npy")
+SUFFIXES = (".csv", ".tsv", ".txt", *BINARY_SUFFIXES)
+
+_HEAD_ROWS = 100  # the header, the separator and the decimal mark show within these
+_LOOKS_NUMERIC = re.compile(r"[+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table as read.
+
+    Attributes:
+        frame: indexed by row number as an editor or spreadsheet shows it, from 1. A numeric column
+            with some other cells holds both; see `cells.numbers` and `cells.bad_cells`.
+        notes: what was left out, with counts.
+        has_header: if false, the columns are named "column 1", "column 2" and so on.
+    """
+
+    frame: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    has_header: bool = True
+
+
+def read_table(upload: Upload) -> Table:
+    """Read a table, with or without a header, in the format that its extension names."""
+    readers = {".xlsx": _excel, ".xlsm": _excel, ".parquet": _parquet, ".npy": _npy}
+    if upload.suffix in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{upload.name}: save this spreadsheet as .xlsx or .csv.")
+    try:
+        return readers.get(upload.suffix, _delimited)(upload)
+    except InputError as error:
+        if str(error).startswith(upload.name):
+            raise
+        raise InputError(f"{upload.name}: {error}.") from None
+
+
+def column_key(name: str) -> str:
+    """A column's name without letter case, spaces, hyphens or underscores."""
+    return re.sub(r"[\s_\-]+", "", name).casefold()
+
+
+def find_column(frame: pd.DataFrame, name: str) -> str:
+    """The column that the user means by `name`, whatever its letter case and spacing."""
+    columns = [str(column) for column in frame.columns]
+    if name in columns:
+        return name
+    matches = [column for column in columns if column_key(column) == column_key(name)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise InputError(f"{name!r} could be {' or '.join(map(repr, matches))}; spell it exactly.")
+    nearest = difflib.get_close_matches(name, columns, n=8, cutoff=0)
+    more = ", …" if len(columns) > len(nearest) else ""
+    raise InputError(f"No column {name!r}; the table has {', '.join(map(repr, nearest))}{more}.")
+
+
+def _delimited(upload: Upload) -> Table:
+    import clevercsv
+
+    text = upload.text()
+    _check_shape(text.count("\n"), 0)
+    sample = "".join(itertools.islice(io.StringIO(text[:200_000]), 30))
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|", " "])
+    separator = (dialect and dialect.delimiter) or ","
+    if separator == " ":
+        text = re.sub(r"(?m) +$", "", text)
+    try:
+        records = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        head = list(itertools.islice(records, _HEAD_ROWS))
+        width = max(map(len, head), default=0)
+        _check_shape(text.count("\n"), width)
+        layout = _layout(pd.DataFrame(head, dtype=object))
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            body = pd.read_csv(
+                io.BytesIO(text.encode()),
+                sep=separator,
+                names=range(width),
+                skiprows=layout.start,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                na_values=[""],
+                # With decimal commas, 1.234 may be a whole number: `typed` decides by column.
+                dtype="string" if layout.mark == "," else None,
+                float_precision="round_trip",
+            )
+    except (csv.Error, pd.errors.ParserError) as error:
+        cause = str(error).rpartition("error: ")[2].strip()
+        raise InputError(f"not a regular table ({cause}); check separators and quotes") from None
+    return _tidy(body, layout)
+
+
+def _excel(upload: Upload) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    _check_sheet_sizes(upload)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(upload.data))
+        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    except CalamineError:
+        raise InputError("damaged, or not an Excel workbook") from None
+    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    _check_shape(sheet.height, sheet.width)
+    grid = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
+    layout = _layout(grid.head(_HEAD_ROWS))
+    body = grid.iloc[layout.start :]
+    table = _tidy(body.mask(body == "").infer_objects(), layout)
+    if sum(other.height > 0 for other in sheets) > 1:
+        return replace(table, notes=(f"Read the largest sheet, {sheet.name!r}.", *table.notes))
+    return table
+
+
+def _check_sheet_sizes(upload: Upload) -> None:
+    """Refuse by each sheet's declared last cell: loading allocates all the cells before it."""
+    with open_zip(upload) as archive:
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/"):
+                with archive.open(name) as sheet:
+                    last = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
+                if last:
+                    width = sum((c - 64) * 26**i for i, c in enumerate(reversed(last[1])))
+                    _check_shape(int(last[2]), width)
+
+
+def _parquet(upload: Upload) -> Table:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(io.BytesIO(upload.data))
+        _check_shape(file.metadata.num_rows, file.metadata.num_columns)
+        frame = file.read().to_pandas(ignore_metadata=True)
+    except (pa.ArrowException, OSError):
+        raise InputError("damaged, or not a Parquet file") from None
+    frame = frame.drop(columns="__index_level_0__", errors="ignore")
+    return _tidy(frame, _Layout(list(frame.columns)))
+
+
+def _npy(upload: Upload) -> Table:
+    try:
+        array = np.lib.format.read_array(io.BytesIO(upload.data), allow_pickle=False)
+    except (ValueError, MemoryError):
+        raise InputError("damaged, or holds Python objects; save an array of numbers") from None
+    if array.dtype.kind not in "biufV" or not array.size:
+        raise InputError(f"holds {array.size} values of type {array.dtype}; save numbers")
+    if array.dtype.names:
+        _check_shape(array.size, len(array.dtype.names))
+        return _tidy(pd.DataFrame(array.ravel()), _Layout(list(array.dtype.names)))
+    rows = np.atleast_2d(array)
+    rows = rows.reshape(len(rows), -1)
+    _check_shape(*rows.shape)
+    return _tidy(pd.DataFrame(rows.astype(float)), _Layout(None))
+
+
+def _check_shape(rows: int, columns: int) -> None:
+    for count, limit, what in [
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ]:
+        if count > limit:
+            raise InputError(f"{count:,} {what}; the limit is {limit:,}")
+
+
+@dataclass(frozen=True)
+class _Layout:
+    header: list[str] | None
+    start: int = 0  # rows above the first row of data
+    title_rows: int = 0
+    mark: str | None = None  # the decimal mark, if the first rows show it
+    has_row_index: bool = False  # an untitled first column of whole numbers
+
+
+def _layout(head: pd.DataFrame) -> _Layout:
+    """Find the header: the fullest row above the first row that is about as numeric as any."""
+    cells = head.fillna("").astype(str).map(str.strip)
+    filled = (cells != "").sum(axis=1).to_numpy()
+    if not filled.any():
+        raise InputError("no rows")
+    numeric = cells.map(lambda cell: bool(_LOOKS_NUMERIC.fullmatch(cell))).sum(axis=1).to_numpy()
+    full = filled > filled.max() / 2
+    data = full & (numeric > numeric.max() / 2)
+    first = int(data.argmax()) if data.any() else int(full.argmax()) + 1
+
+    # Column numbers, as pandas writes them for an array, are a header too.
+    counting = [cell.removesuffix(".0") for cell in cells.iloc[min(first, len(cells) - 1)] if cell]
+    if len(counting) > 2 and counting == [str(i) for i in range(len(counting))]:
+        header, start = None, first + 1
+    elif full[:first].any():
+        row = first - 1 - int(filled[:first][::-1].argmax())
+        while row and filled[row - 1] == filled[row] and not numeric[row - 1]:
+            row -= 1  # the lower one holds units, or is a row of data with few numbers
+        header, start = list(cells.iloc[row]), row + 1
+    else:
+        header, start = None, first
+    titled = header is not None or start > first
+    titles = np.count_nonzero(filled[: start - titled])
+    labels = cells.iloc[start:, 0]
+    has_row_index = (
+        titled and not cells.iat[start - 1, 0] and labels.str.fullmatch(r"\d*(\.0)?").all()
+    )
+    mark = decimal_mark(pd.Series(cells.iloc[start:].to_numpy().ravel()))
+    return _Layout(header, start, int(titles), mark, bool(has_row_index))
+
+
+def _tidy(body: pd.DataFrame, layout: _Layout) -> Table:
+    """Number the rows, name and type the columns, and drop whatever holds no data."""
+    body = body.set_axis(pd.RangeIndex(len(body), name="row") + layout.start + 1)
+    body = _named(body, layout)
+    frame = pd.concat([typed(column, layout.mark) for _, column in body.items()], axis=1)
+    frame, notes = _without_filler(frame)
+    if frame.empty:
+        raise InputError("no rows of data")
+    if layout.title_rows:
+        notes.insert(0, f"Skipped {_rows(layout.title_rows, 'title')} above the table.")
+    return Table(frame, tuple(notes), layout.header is not None)
+
+
+def _named(body: pd.DataFrame, layout: _Layout) -> pd.DataFrame:
+    """The columns under their names, without empty margins or a row index written by pandas."""
+    used = np.flatnonzero(body.notna().any())
+    if not used.size:
+        raise InputError("no rows of data")
+    names = [" ".join(str(name).split()) for name in layout.header or [""] * body.shape[1]]
+    if layout.has_row_index:
+        used = used[used > 0]
+    if layout.header is None:
+        body = body.iloc[:, used[0] : used[-1] + 1]
+        return body.set_axis([f"column {i + 1}" for i in range(body.shape[1])], axis=1)
+
+    if not any(names[used[-1] :]):
+        raise InputError(
+            f"row {body.iloc[:, used[-1]].first_valid_index()} has more cells than the header has "
+            "names; name every column, and with decimal commas separate cells by semicolons"
+        )
+    kept = {i: name or f"column {i + 1}" for i, name in enumerate(names) if name or i in used}
+    name, count = Counter(kept.values()).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} columns are named {name!r}; give each its own name")
+    return body.iloc[:, list(kept)].set_axis(list(kept.values()), axis=1)
+
+
+def _without_filler(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Drop empty rows, repeats of the header, and rows that are only a remark or a row of units."""
+    filled = frame.notna().sum(axis=1)
+    mixed = frame.loc[:, [_is_mixed(column) for _, column in frame.items()]]
+    words = mixed.map(lambda cell: isinstance(cell, str)).sum(axis=1)
+    numeric = frame.select_dtypes(["number", "bool"]).notna().sum(axis=1)
+    remark = (words > 0) & (numeric == 0) & (words == mixed.notna().sum(axis=1))
+    kept = frame[(filled > 0) & ~remark].infer_objects()
+
+    notes = []
+    if empty := int((filled.loc[: kept.index.max()] == 0).sum()) if len(kept) else 0:
+        notes.append(f"Dropped {_rows(empty, 'empty')}.")
+    if remark.any():
+        first = frame.index[remark.to_numpy()][0]
+        notes.append(f"Dropped {_rows(remark.sum(), 'text-only')}, the first being row {first}.")
+    # Gaps and workbooks turn whole numbers into floats; give every format the same types.
+    whole = [
+        name
+        for name, column in kept.items()
+        if column.dtype.kind == "f" and ((column == column.round()) & (abs(column) < 2**53)).all()
+    ]
+    return kept.astype(dict.fromkeys(whole, "int64")), notes
+
+
+def _is_mixed(column: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(column).startswith("mixed")
+
+
+def _rows(count: int, kind: str) -> str:
+    return f"{count:,} {kind} row{'' if count == 1 else 's'}"
