@@ -1,1 +1,25 @@
-"""Reward-directed diffusion for engineering design."""
+"""Reward-directed diffusion for engineering design.
+
+    import rdd_core as rdd
+    run = rdd.optimize("glider", count=100, seed=1)
+
+The verbs are imported on first use, since PyTorch takes seconds to load.
+"""
+
+import pkgutil
+from typing import Any
+
+_PUBLIC = {
+    "workflow": ("train", "fit", "finetune", "generate", "optimize", "export", "analyze"),
+    "briefing": ("amended", "started"),
+    "brief": ("Brief",),
+    "errors": ("InputError",),
+    "runs": ("Run",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _PUBLIC.items():
+        if name in names:
+            return pkgutil.resolve_name(f"{__name__}.{module}:{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,5 +1,17 @@
 """The one error that users are meant to read."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause and, if there is one, the remedy."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the likeliest ones."""
+    choices = list(known)
+    if len(choices) > 12:
+        choices = difflib.get_close_matches(str(name), choices, n=5, cutoff=0)
+        return InputError(f"Unknown {what} {name!r}; the nearest are {', '.join(choices)}.")
+    return InputError(f"Unknown {what} {name!r}; there are {', '.join(choices) or 'none'}.")

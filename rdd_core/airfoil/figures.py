@@ -1,0 +1,107 @@
+"""Plotly figures of airfoils. A design has the same colour in all of them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from plotly.graph_objects import Figure
+
+from rdd_core.airfoil import geometry, xfoil
+from rdd_core.airfoil.metrics import METRICS
+from rdd_core.palette import colour, plain
+from rdd_core.views import Designs
+
+_GALLERY_COLUMNS = 4
+
+
+def gallery(designs: Designs) -> Figure:
+    outlines = geometry.outlines(designs.parameters, 40)
+    pitch = max(0.3, np.ptp(outlines[..., 1]) + 0.12) if len(outlines) else 0.3
+    row, column = np.divmod(np.arange(len(outlines)), _GALLERY_COLUMNS)
+    corners = np.stack([1.12 * column, -pitch * row], 1)
+    apart = np.pad(outlines + corners[:, None], ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+    x, y = apart.reshape(-1, 2).T
+    figure = Figure()
+    figure.add_scatter(
+        x=x, y=y, mode="lines", fill="toself", line_color=colour(0), hoverinfo="skip"
+    )
+    figure.add_scatter(
+        x=corners[:, 0] + 0.5,
+        y=corners[:, 1] + outlines[..., 1].min(1, initial=0) - 0.05,
+        text=[plain(name) for name in designs.names],
+        mode="text",
+        hoverinfo="skip",
+    )
+    figure.update_xaxes(visible=False).update_yaxes(visible=False, scaleanchor="x")
+    height = 40 + 260 * pitch * (row.max(initial=0) + 1)
+    return figure.update_layout(showlegend=False, height=height, margin=dict.fromkeys("lrtb", 0))
+
+
+def shapes(designs: Designs) -> Figure:
+    figure = _axes("x/c", "y/c").update_yaxes(scaleanchor="x")
+    for design, (x, y) in enumerate(geometry.outlines(designs.parameters).transpose(0, 2, 1)):
+        _add(figure, designs.names, design, x, y, shape="spline")
+    return figure
+
+
+def curvatures(designs: Designs) -> Figure:
+    x = np.linspace(0.02, 0.98, 97)
+    slope, bend = (np.tensordot(designs.parameters, b, 1) for b in geometry.curvature_basis(x))
+    figure = _axes("x/c", "Curvature [1/c]; lower side dashed").update_yaxes(range=[-2.5, 5])
+    for design, (upper, lower) in enumerate(bend / (1 + slope**2) ** 1.5):
+        _add(figure, designs.names, design, x, -upper)
+        _add(figure, designs.names, design, x, lower, dash="dash")
+    return figure
+
+
+def pressures(names: Sequence[str], table: pd.DataFrame) -> Figure:
+    figure = _axes("x/c", "Cp").update_yaxes(autorange="reversed")
+    for (design, solver), rows in table.groupby(["design", "solver"]):
+        _add(figure, names, design, rows["x"], rows["cp"], solver)
+    return figure
+
+
+def polar(names: Sequence[str], table: pd.DataFrame, x: str, y: str) -> Figure:
+    figure = _axes(_title(x), _title(y))
+    for (design, solver, tripped), rows in table.groupby(["design", "solver", "tripped"]):
+        _add(figure, names, design, rows[x], rows[y], solver, dash="dash" if tripped else "solid")
+    if x == "cd":  # past the stall, drag would flatten the part that matters
+        figure.update_xaxes(range=[0, 3 * table.groupby(["design", "tripped"])["cd"].min().max()])
+    return figure
+
+
+def transition(names: Sequence[str], table: pd.DataFrame) -> Figure:
+    figure = _axes("Transition [x/c]", _title("cl"))
+    for (design, solver), rows in table[~table["tripped"]].groupby(["design", "solver"]):
+        _add(figure, names, design, rows["transition_upper"], rows["cl"], solver)
+        _add(figure, names, design, rows["transition_lower"], rows["cl"], solver, dash="dash")
+    return figure
+
+
+def _title(name: str) -> str:
+    metric = METRICS[name]
+    return f"{metric.label} [{metric.unit}]" if metric.unit else metric.label
+
+
+def _axes(x: str, y: str) -> Figure:
+    layout = {"height": 340, "margin": {"l": 0, "r": 0, "t": 30, "b": 0}}
+    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
+    return Figure(layout=layout | {"xaxis_title": x, "yaxis_title": y, "legend": legend})
+
+
+def _add(
+    figure: Figure, names: Sequence[str], design: int, x: Any, y: Any, solver: str = "", **line: str
+) -> None:
+    """A line, or for XFOIL markers, which are open where the line would be dashed."""
+    symbol = "circle-open" if line.get("dash") == "dash" else "circle"
+    figure.add_scatter(
+        x=x,
+        y=y,
+        name=plain(names[design]),
+        mode="markers" if solver == xfoil.NAME else "lines",
+        line={"color": colour(design), **line},
+        marker={"color": colour(design), "size": 5, "symbol": symbol},
+        legendgroup=str(design),
+        showlegend=all(trace.legendgroup != str(design) for trace in figure.data),
+    )

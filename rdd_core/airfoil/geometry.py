@@ -1,0 +1,207 @@
+"""The Kulfan (CST) section that NeuralFoil takes, and what can be measured on it.
+
+A section is 18 numbers: 8 weights a side, a nose weight and the trailing-edge gap. Ordinates are
+linear in them, so every curve here is one matrix product. Lengths are fractions of chord.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+PARAMETERS = (
+    *(f"upper_{i}" for i in range(1, 9)),
+    *(f"lower_{i}" for i in range(1, 9)),
+    "nose_weight",
+    "te_gap",
+)
+UPPER, LOWER, NOSE, GAP = slice(0, 8), slice(8, 16), 16, 17
+
+FLAT = 0.01
+"""Curvature below this (a radius over 100 chords) has no sign when reversals are counted."""
+
+
+def cosine_stations(count: int) -> NDArray:
+    """From nose to tail, crowded at both ends."""
+    return (1 - np.cos(np.linspace(0, np.pi, count))) / 2
+
+
+def basis(x: NDArray) -> NDArray:
+    """(18, 2, len(x)): the upper and lower ordinates that each parameter adds."""
+    order = np.arange(8)[:, None]
+    binomials = np.array([math.comb(7, i) for i in range(8)])[:, None]
+    shapes = np.zeros((18, 2, len(x)))
+    shapes[UPPER, 0] = shapes[LOWER, 1] = binomials * x ** (order + 0.5) * (1 - x) ** (8 - order)
+    shapes[NOSE] = x * (1 - x) ** 8.5
+    shapes[GAP] = x / 2, -x / 2
+    return shapes
+
+
+def outlines(sections: NDArray, per_side: int = 121) -> NDArray:
+    """(n, 2 per_side − 1, 2) points in Selig order: tail, upper side, nose, lower side, tail."""
+    x = cosine_stations(per_side)
+    upper, lower = np.einsum("np,psx->snx", sections, basis(x))
+    y = np.concatenate([upper[:, ::-1], lower[:, 1:]], axis=1)
+    return np.stack(np.broadcast_arrays(np.concatenate([x[::-1], x[1:]]), y), axis=-1)
+
+
+def fit(points: NDArray) -> tuple[NDArray, float]:
+    """The least-squares section through (m, 2) points in Selig order, and its largest miss.
+
+    The miss is measured across the surface, since at the nose a tiny shift is a large ordinate.
+    """
+    x, y = points[:, 0].clip(0, 1), points[:, 1]
+    rows, side = np.arange(len(x)), (np.arange(len(x)) > points[:, 0].argmin()).astype(int)
+    design = basis(x)[:, side, rows].T
+    gap = max(y[0] - y[-1], 0.0)
+    weights = np.linalg.lstsq(design[:, :GAP], y - gap * design[:, GAP], rcond=None)[0]
+    section = np.append(weights, gap)
+    ahead = section @ basis(np.minimum(x + 1e-4, 1))[:, side, rows]
+    slope = (ahead - design @ section) / 1e-4
+    return section, float(np.max(np.abs(design @ section - y) / np.hypot(1, slope)))
+
+
+def curvature_basis(x: NDArray) -> tuple[NDArray, NDArray]:
+    """The first and second derivatives of `basis`, for 0 < x < 1."""
+    step = 1e-3 * np.minimum(x, 1 - x)
+    behind, here, ahead = basis(x - step), basis(x), basis(x + step)
+    return (ahead - behind) / (2 * step), (ahead - 2 * here + behind) / step**2
+
+
+_X = cosine_stations(66)[1:-1]
+_X_CURVATURE = np.linspace(0.02, 0.98, 49)
+_X_WEDGE = np.linspace(0.95, 0.999, 8)
+
+
+@functools.cache
+def _tables(device: torch.device) -> dict[str, Tensor]:
+    shapes, wedge = basis(_X), basis(_X_WEDGE)
+    slope, bend = curvature_basis(_X_CURVATURE)
+    angles = np.arccos(1 - 2 * _X)
+    tables = {
+        "x": _X,
+        "dx": np.sin(angles) / 2 * (angles[1] - angles[0]),
+        "upper": shapes[:, 0],
+        "lower": shapes[:, 1],
+        "thickness": shapes[:, 0] - shapes[:, 1],
+        "camber": shapes.mean(1),
+        "fullness": (shapes[:, 0] - shapes[:, 1]) / (np.sqrt(_X) * (1 - _X)),
+        "wedge": (wedge[:, 0] - wedge[:, 1]) / (2 * (1 - _X_WEDGE)),
+        "slope": slope.reshape(18, -1),
+        "bend": (bend * np.array([-1, 1])[:, None]).reshape(18, -1),
+    }
+    return {name: torch.tensor(t, dtype=torch.float32, device=device) for name, t in tables.items()}
+
+
+@functools.lru_cache(maxsize=64)
+def ordinate_matrix(x: tuple[float, ...], device: torch.device) -> Tensor:
+    """(18, 2 len(x)): `sections @ this` is the upper ordinates, then the lower."""
+    return torch.tensor(basis(np.array(x)).reshape(18, -1), dtype=torch.float32, device=device)
+
+
+def _curve(sections: Tensor, name: str) -> Tensor:
+    return sections @ _tables(sections.device)[name]
+
+
+def _peak_position(sections: Tensor, y: Tensor) -> Tensor:
+    """Where each curve (n, stations) is highest, by a parabola through its top three points."""
+    top = y.argmax(1, keepdim=True).clamp(1, len(_X) - 2)
+    behind, here, ahead = (y.gather(1, top + shift) for shift in (-1, 0, 1))
+    shift = ((ahead - behind) / (2 * (2 * here - ahead - behind)).clamp(min=1e-12)).clamp(-1, 1)
+    return (1 - torch.cos((top + 1 + shift)[:, 0] * (math.pi / (len(_X) + 1)))) / 2
+
+
+def camber(sections: Tensor) -> Tensor:
+    """The mean line's greatest distance from the chord, negative below it."""
+    line = _curve(sections, "camber")
+    low, high = line.amin(1), line.amax(1)
+    return torch.where(high >= -low, high, low)
+
+
+def thickness_at(sections: Tensor, x: float) -> Tensor:
+    upper, lower = (sections @ ordinate_matrix((x,), sections.device)).T
+    return upper - lower
+
+
+def with_thickness(sections: Tensor, thickness: float) -> Tensor:
+    """The sections scaled about their mean lines to this greatest thickness. Gaps stay."""
+    from_gap = sections[:, GAP, None] * _tables(sections.device)["x"]
+    from_weights = (_curve(sections, "thickness") - from_gap).clamp(min=1e-6)
+    scale = ((thickness - from_gap) / from_weights).amin(1, keepdim=True).clamp(0.01, 100)
+    upper, lower = sections[:, UPPER], sections[:, LOWER]
+    mean, half = (upper + lower) / 2, scale * (upper - lower) / 2
+    return torch.cat([mean + half, mean - half, sections[:, NOSE:]], 1)
+
+
+def zero_lift_angle(sections: Tensor) -> Tensor:
+    """By thin-airfoil theory, −(1/π) ∫ z / (√x (1 − x)^1.5) dx [deg]."""
+    tables = _tables(sections.device)
+    kernel = tables["dx"] / (tables["x"].sqrt() * (1 - tables["x"]) ** 1.5)
+    return -torch.rad2deg(sections @ (tables["camber"] @ kernel) / math.pi)
+
+
+def _area(sections: Tensor) -> Tensor:
+    return _curve(sections, "thickness") @ _tables(sections.device)["dx"]
+
+
+def _inertia(sections: Tensor, *, flapwise: bool) -> Tensor:
+    """Second moment of the solid section about its centroid [chord⁴]."""
+    tables, height = _tables(sections.device), _curve(sections, "thickness")
+    strips = height * tables["dx"]
+    place = _curve(sections, "camber") if flapwise else tables["x"]
+    centroid = (strips * place).sum(1, keepdim=True) / strips.sum(1, keepdim=True)
+    own = height**2 / 12 if flapwise else 0
+    return (strips * ((place - centroid) ** 2 + own)).sum(1)
+
+
+def _nose_radii(sections: Tensor) -> Tensor:
+    return torch.stack([sections[:, 0], -sections[:, 8]]).clamp(min=0) ** 2 / 2
+
+
+def _te_angle(sections: Tensor) -> Tensor:
+    half_gap = sections[:, GAP] / 2
+    return torch.rad2deg((sections[:, 7] - half_gap).atan() - (sections[:, 15] + half_gap).atan())
+
+
+def _reversals(sections: Tensor, side: int) -> Tensor:
+    """Changes of the curvature's sign between 2% and 98% of chord, from a convex nose."""
+    tables = _tables(sections.device)
+    slope, bend = (sections @ tables[name].chunk(2, 1)[side] for name in ("slope", "bend"))
+    stretch = 1 + slope**2
+    curvature = (bend / (stretch * stretch.sqrt())).T
+    convex, concave = (curvature > FLAT).contiguous(), (curvature < -FLAT).contiguous()
+    hollow, count = torch.zeros_like(convex[0]), sections.new_zeros(len(sections))
+    for turns_out, turns_in in zip(convex, concave, strict=True):
+        flips = torch.where(hollow, turns_out, turns_in)
+        hollow, count = hollow ^ flips, count + flips
+    return count
+
+
+def _wiggliness(sections: Tensor) -> Tensor:
+    return sum(sections[:, side].diff(2).square().sum(1) for side in (UPPER, LOWER))
+
+
+MEASURES: dict[str, Callable[[Tensor], Tensor]] = {
+    "thickness": lambda s: _curve(s, "thickness").amax(1),
+    "camber": camber,
+    "fullness": lambda s: _curve(s, "fullness").amin(1),
+    "thickness_position": lambda s: _peak_position(s, _curve(s, "thickness")),
+    "upper_crest": lambda s: _peak_position(s, _curve(s, "upper")),
+    "lower_crest": lambda s: _peak_position(s, -_curve(s, "lower")),
+    "nose_radius": lambda s: _nose_radii(s).amin(0),
+    "nose_ratio": lambda s: _nose_radii(s).amax(0) / _nose_radii(s).amin(0).clamp(min=1e-6),
+    "te_angle": _te_angle,
+    "te_wedge": lambda s: 2 * torch.rad2deg(_curve(s, "wedge").amin(1).atan()),
+    "area": _area,
+    "flapwise_inertia": lambda s: _inertia(s, flapwise=True),
+    "edgewise_inertia": lambda s: _inertia(s, flapwise=False),
+    "polar_inertia": lambda s: _inertia(s, flapwise=True) + _inertia(s, flapwise=False),
+    "upper_reversals": lambda s: _reversals(s, 0),
+    "lower_reversals": lambda s: _reversals(s, 1),
+    "wiggliness": _wiggliness,
+}
+"""Each takes (n, 18) sections and gives (n,) values."""

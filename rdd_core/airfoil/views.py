@@ -1,0 +1,135 @@
+"""Showing, reading and writing airfoils."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from plotly.graph_objects import Figure
+
+from rdd_core.airfoil import aerodynamics, dataset, figures, geometry, polars, xfoil
+from rdd_core.airfoil.reading import read_outlines
+from rdd_core.brief import Brief, Point
+from rdd_core.domain import Domain, Fidelity, Field
+from rdd_core.files import Upload, csv_bytes
+from rdd_core.views import Designs, Exporter, Panel, Views
+
+_CHORD = {"chord": Field("Chord", "any unit", 1.0, 1e-3, 1e6)}
+_ANALYSED = ("thickness", "camber", "cl", "cd", "cm", "ld", "angle", "confidence", "lift_error")
+
+
+def _outline(section: NDArray, options: Mapping[str, float]) -> NDArray:
+    return geometry.outlines(section[None])[0] * options["chord"]
+
+
+def _dat(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
+    """Selig order under one name line, which must not look like a pair of coordinates."""
+    title = " ".join(name.split())
+    title = title if title[:1].isalpha() else f"airfoil {title}"
+    lines = [title, *(f"{x:.8f} {y:11.8f}" for x, y in _outline(section, options))]
+    return "\n".join([*lines, ""]).encode()
+
+
+def _csv(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
+    return csv_bytes(pd.DataFrame(_outline(section, options).round(8), columns=["x", "y"]))
+
+
+def _upload(path: Path) -> Upload:
+    return Upload(path.name, path.read_bytes())
+
+
+class AirfoilViews(Views):
+    exporters = {
+        "dat": Exporter("Selig coordinates (.dat)", ".dat", _dat, _CHORD),
+        "csv": Exporter("Coordinates (.csv)", ".csv", _csv, _CHORD),
+    }
+    inspection_fields = {
+        "angle": Field("Angle of attack for Cp", "°", 4, -15, 20),
+        "reynolds": replace(aerodynamics.FIELDS["reynolds"], default=None, help="Else the brief's"),
+        "xfoil": Field("Overlay XFOIL", "", 0, 0, 1, "A few seconds a design, if it is installed"),
+    }
+
+    def __init__(self, domain: Domain) -> None:
+        self.domain = domain
+        self.solver = domain.solvers[Fidelity.FINAL]
+
+    def gallery(self, designs: Designs) -> Figure:
+        return figures.gallery(designs)
+
+    def draw(self, designs: Designs, brief: Brief) -> Iterator[Panel]:
+        yield Panel("Shape", figures.shapes(designs))
+        point = aerodynamics.operating_points(brief.points)[0]
+        curves = polars.pressures(designs.parameters, point, with_xfoil=False)
+        caption = f"From the edge speeds of {self.solver}, at point “{brief.points[0].name}”."
+        yield Panel("Pressure", figures.pressures(designs.names, curves), caption)
+
+    def inspect(
+        self, designs: Designs, brief: Brief, options: Mapping[str, float]
+    ) -> Iterator[Panel]:
+        flow = aerodynamics.operating_points(brief.points)[0].flow
+        flow = replace(flow, reynolds=options.get("reynolds", flow.reynolds))
+        with_xfoil = bool(options["xfoil"]) and xfoil.installed()
+        caption = f"Re {flow.reynolds:,.0f}, Ncrit {flow.ncrit:g}. Lines: {self.solver}."
+        if options["xfoil"]:
+            caption += (
+                " Markers: XFOIL, where it converged." if with_xfoil else " XFOIL is not installed."
+            )
+        yield Panel("Shape", figures.shapes(designs))
+        yield Panel("Curvature", figures.curvatures(designs), "Positive where a side is convex.")
+        point = aerodynamics.OperatingPoint(flow, options["angle"])
+        curves = polars.pressures(designs.parameters, point, with_xfoil=with_xfoil)
+        yield Panel(
+            f"Pressure at {point.angle:g}°", figures.pressures(designs.names, curves), caption
+        )
+        table = polars.sweep(designs.parameters, flow, with_xfoil=with_xfoil)
+        caption += f" Tripped (dashed): transition forced at {polars.TRIP:.0%} of chord."
+        for title, x, y in (
+            ("Drag polar", "cd", "cl"),
+            ("Lift", "angle", "cl"),
+            ("Glide ratio", "cl", "ld"),
+            ("Moment", "angle", "cm"),
+        ):
+            yield Panel(title, figures.polar(designs.names, table, x, y), caption)
+        caption = caption.partition(" Tripped")[0] + " Dashed: the lower side."
+        yield Panel("Transition", figures.transition(designs.names, table), caption)
+
+    def read(self, upload: Upload) -> Designs:
+        found = read_outlines(upload)
+        fits = [geometry.fit(outline.points) for outline in found.outlines]
+        notes = [*found.notes, *found.problems.values()]
+        notes += [f"{o.name}: {note}" for o in found.outlines for note in o.notes]
+        worst = max(miss for _, miss in fits)
+        notes.append(f"18 Kulfan numbers fit {upload.name} within {worst:.3%} of chord.")
+        names = [outline.name for outline in found.outlines]
+        return Designs(names, np.array([section for section, _ in fits]), notes)
+
+    def analyze(self, upload: Upload, conditions: Mapping[str, float]) -> list[dict[str, Any]]:
+        brief = Brief(domain=self.domain.name, points=(Point.model_validate(conditions),))
+        self.domain.check(brief)
+        found = read_outlines(upload)
+        fits = [geometry.fit(outline.points) for outline in found.outlines]
+        x = torch.tensor(np.array([section for section, _ in fits]), dtype=torch.float32)
+        metrics = self.domain.evaluate(x, brief, _ANALYSED, Fidelity.FINAL)
+        most_error = max(limit.max or 0 for limit in self.domain.validity)
+        results: list[dict[str, Any]] = []
+        for row, (outline, (_, miss)) in enumerate(zip(found.outlines, fits, strict=True)):
+            values = {name: metrics[name][row].item() for name in _ANALYSED}
+            notes = list(outline.notes)
+            if values.pop("lift_error") > most_error:
+                notes.append("It does not reach the lift coefficient asked for.")
+            if miss > dataset.WORST_FIT:
+                notes.append("The fitted section, which is what was analysed, is a poor match.")
+            about = {"solver": self.solver, "fit_error": miss, "notes": notes}
+            results.append({"name": outline.name} | values | about)
+        return results + [{"name": f"row {n}", "problem": p} for n, p in found.problems.items()]
+
+    def library(self) -> Mapping[str, Callable[[], Upload]]:
+        return {name.lower(): partial(_upload, p) for name, p in dataset.library_files().items()}
+
+    def points(self, parameters: NDArray) -> NDArray:
+        return geometry.outlines(parameters, 100)

@@ -1,0 +1,90 @@
+"""The training designs under a brief: the reward's yardstick, and the figure to beat."""
+
+import functools
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rdd_core import brief as briefs
+from rdd_core import reward as rewards
+from rdd_core.domain import Domain, Fidelity
+from rdd_core.problem import Problem, Values
+
+_SAMPLE = 2048
+_RESCORED = 32
+_CHUNK = 16_384
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Designs are first conformed to the brief, for instance scaled to its dimensions."""
+
+    problem: Problem
+    device: torch.device
+
+    @cached_property
+    def designs(self) -> Tensor:
+        parameters = self.problem.domain.dataset().parameters
+        return torch.tensor(parameters, dtype=torch.float32, device=self.device)
+
+    @cached_property
+    def sample(self) -> tuple[Tensor, Values]:
+        """A fixed random part of the designs, and its columns by the fast solver."""
+        rows = np.random.default_rng(0).permutation(len(self.designs))[:_SAMPLE]
+        x = self.problem.conform(self.designs[rows])
+        return x, self.problem.measure(x, Fidelity.FAST)
+
+    @cached_property
+    def reward(self) -> rewards.Reward:
+        return rewards.standardised(self.problem, self.sample[1])
+
+    @cached_property
+    def compliant(self) -> tuple[Tensor, Tensor]:
+        """All the designs that meet the brief by the fast solver, best first, and objectives."""
+        problem, designs, objectives = self.problem, [], []
+        cheap = [bound for bound in problem.bounds if not problem.metric(bound.column).solved]
+        for x in map(problem.conform, self.designs.split(_CHUNK)):
+            values = problem.measure(x, Fidelity.FAST, {bound.column for bound in cheap})
+            passes = torch.ones_like(x[:, 0], dtype=torch.bool)
+            for bound in cheap:
+                passes &= bound.slack(values) >= 0
+            x = x[passes]
+            values = problem.measure(x, Fidelity.FAST)
+            designs.append(x[problem.feasible(values)])
+            objectives.append(problem.objective(values)[problem.feasible(values)])
+        objective = torch.cat(objectives)
+        order = (problem.sign * objective).argsort(descending=True, stable=True)
+        return torch.cat(designs)[order], objective[order]
+
+    @cached_property
+    def starts(self) -> Tensor:
+        """Where a search may begin: the best designs that meet the brief, and the sample."""
+        return torch.cat([self.compliant[0][:256], self.sample[0]])
+
+    @cached_property
+    def summary(self) -> dict[str, float | int | str | None]:
+        """How many designs meet the brief, and their median and best objective."""
+        problem, (x, objective) = self.problem, self.compliant
+        values = problem.measure(x[:_RESCORED], Fidelity.FINAL)
+        best = problem.sign * problem.objective(values)[problem.feasible(values)]
+        return {
+            "designs": len(self.designs),
+            "meet_brief": len(x),
+            "median": objective.median().item() if len(x) else None,
+            "median_solver": problem.domain.solvers[Fidelity.FAST],
+            "best": problem.sign * best.max().item() if len(best) else None,
+            "best_solver": problem.domain.solvers[Fidelity.FINAL],
+        }
+
+
+def of(problem: Problem, device: torch.device) -> Baseline:
+    """The problem's baseline; the last few are remembered, so that sliders need not wait."""
+    return _remembered(problem.domain, problem.brief.to_toml(), device)
+
+
+@functools.lru_cache(maxsize=8)
+def _remembered(domain: Domain, brief: str, device: torch.device) -> Baseline:
+    return Baseline(Problem(domain, briefs.from_toml(brief.encode())), device)

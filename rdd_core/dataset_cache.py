@@ -1,0 +1,35 @@
+"""Training sets that a domain builds itself are built once and kept in the user's data folder."""
+
+import io
+import zipfile
+from collections.abc import Callable
+
+import numpy as np
+
+from rdd_core import storage
+from rdd_core.domain import Dataset
+
+_LABEL = "label:"
+
+
+def cached(name: str, build: Callable[[], Dataset]) -> Dataset:
+    """The stored set of this name; if it is missing or damaged, a new one from `build`."""
+    path = storage.home() / "cache" / f"{name}-format{storage.FORMAT}.npz"
+    try:
+        with np.load(path) as arrays:
+            labels = {k.removeprefix(_LABEL): arrays[k] for k in arrays if k.startswith(_LABEL)}
+            notes = tuple(arrays["notes"].tolist())
+            return Dataset(arrays["parameters"], arrays["groups"], labels, notes)
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        data = build()
+    buffer = io.BytesIO()
+    np.savez(
+        buffer,
+        allow_pickle=False,
+        parameters=data.parameters,
+        groups=data.groups,
+        notes=np.array(data.notes),
+        **{_LABEL + key: values for key, values in data.labels.items()},
+    )
+    storage.write_file(path, buffer.getvalue())
+    return data

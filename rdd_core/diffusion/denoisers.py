@@ -1,0 +1,133 @@
+"""Networks that predict v = signal ε − noise x₀ from a noisy vector.
+
+Each takes x (n, d), times t (n,) and standardised conditions (n, c), in which NaN means "not
+given". The last two may have a single row that all of x shares.
+"""
+
+import math
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rdd_core.compute import dense
+
+_FREQUENCIES = 8
+
+
+def _time_features(t: Tensor) -> Tensor:
+    angles = t[:, None] * torch.arange(1, _FREQUENCIES + 1, device=t.device) * (math.pi / 2)
+    return torch.cat([angles.sin(), angles.cos()], 1)
+
+
+def _condition_features(conditions: Tensor) -> Tensor:
+    return torch.cat([conditions.nan_to_num(0.0), conditions.isfinite().to(conditions.dtype)], 1)
+
+
+class ResidualMLP(nn.Module):
+    """Residual blocks whose hidden biases are set by the time and the conditions."""
+
+    def __init__(self, size: int, conditions: int, width: int = 192, blocks: int = 3) -> None:
+        super().__init__()
+        self.context = nn.Sequential(
+            nn.Linear(2 * _FREQUENCIES + 2 * conditions, 128),
+            nn.SiLU(),
+            nn.Linear(128, 128),
+            nn.SiLU(),
+            nn.Linear(128, blocks * width),
+        )
+        self.enter = nn.Linear(size, width)
+        self.inner = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(blocks))
+        self.outer = nn.ModuleList(nn.Linear(width, width) for _ in range(blocks))
+        self.leave = nn.Linear(width, size)
+        _zero(self.leave)
+
+    def forward(self, x: Tensor, t: Tensor, conditions: Tensor) -> Tensor:
+        dtype = self.enter.weight.dtype
+        features = torch.cat([_time_features(t), _condition_features(conditions)], 1)
+        biases = self.context(features.to(dtype)).chunk(len(self.inner), 1)
+        h = dense(x.to(dtype), self.enter.weight, self.enter.bias)
+        for inner, outer, bias in zip(self.inner, self.outer, biases, strict=True):
+            if len(bias) == 1:
+                hidden = dense(h, inner.weight, bias[0], silu=True)
+            else:
+                hidden = functional.silu(inner(h) + bias)
+            h = dense(hidden, outer.weight, outer.bias).add_(h)
+        return dense(h, self.leave.weight, self.leave.bias).float()
+
+
+class _ConvBlock(nn.Module):
+    """Two convolutions around a scale and shift taken from the context."""
+
+    def __init__(self, channels: int, context: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(channels, channels, (1, 3), padding=(0, 1))
+        self.modulation = nn.Linear(context, 2 * channels)
+        self.second = nn.Conv2d(channels, channels, (1, 3), padding=(0, 1))
+        _zero(self.second)
+
+    def forward(self, h: Tensor, context: Tensor) -> Tensor:
+        scale, shift = self.modulation(context)[:, :, None, None].chunk(2, 1)
+        return h + self.second(functional.silu(torch.addcmul(shift, self.first(h), 1 + scale)))
+
+
+class UNet(nn.Module):
+    """The 1D U-Net of Graves and Barati Farimani (arXiv:2408.15898, §3.4).
+
+    x holds two channels of equal length. Time and conditions are fused by a bilinear layer and
+    fed to every block. The convolutions are Conv2d of height 1 only because that has the fast
+    channels-last kernels.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        conditions: int,
+        channels: tuple[int, ...] = (16, 32, 64, 128),
+        strides: tuple[int, ...] = (4, 5, 5),
+    ) -> None:
+        super().__init__()
+        context = 96
+        self.time = nn.Sequential(nn.Linear(2 * _FREQUENCIES, 64), nn.SiLU(), nn.Linear(64, 12))
+        self.condition = nn.Sequential(
+            nn.Linear(2 * conditions, 128), nn.ReLU(), nn.Linear(128, 48), nn.ReLU()
+        )
+        self.fuse = nn.Linear(13 * 49, context)
+        self.position = nn.Parameter(torch.zeros(1, channels[0], 1, size // 2))
+        self.enter = nn.Conv2d(2, channels[0], (1, 5), padding=(0, 2))
+        levels = list(zip(pairwise(channels), strides, strict=True))
+        self.down = nn.ModuleList(nn.Conv2d(a, b, (1, k), (1, k)) for (a, b), k in levels)
+        self.up = nn.ModuleList(nn.ConvTranspose2d(b, a, (1, k), (1, k)) for (a, b), k in levels)
+        self.encoders = nn.ModuleList(_ConvBlock(c, context) for c in channels[1:])
+        self.decoders = nn.ModuleList(_ConvBlock(c, context) for c in channels)
+        self.leave = nn.Conv2d(channels[0], 2, (1, 5), padding=(0, 2))
+        _zero(self.leave)
+
+    def forward(self, x: Tensor, t: Tensor, conditions: Tensor) -> Tensor:
+        dtype = self.position.dtype
+        time = self.time(_time_features(t).to(dtype))
+        condition = self.condition(_condition_features(conditions).to(dtype))
+        # The bilinear layer, as a linear map of the outer product: far quicker than nn.Bilinear.
+        time, condition = (functional.pad(part, (0, 1), value=1.0) for part in (time, condition))
+        context = functional.silu(self.fuse((time[:, :, None] * condition[:, None]).flatten(1)))
+
+        sides = x.to(dtype).reshape(len(x), 2, 1, -1).contiguous(memory_format=torch.channels_last)
+        h = self.enter(sides) + self.position
+        skips = []
+        for down, block in zip(self.down, self.encoders, strict=True):
+            skips.append(h)
+            h = block(down(h), context)
+        h = self.decoders[-1](h, context)
+        for level in reversed(range(len(skips))):
+            h = self.decoders[level](self.up[level](h) + skips[level], context)
+        return self.leave(h).flatten(1).float()
+
+
+def _zero(layer: nn.Module) -> None:
+    """Start from v = 0, the exact denoiser of a unit Gaussian."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+
+
+DENOISERS: dict[str, type[ResidualMLP] | type[UNet]] = {"mlp": ResidualMLP, "unet": UNet}

@@ -1,0 +1,103 @@
+"""A diffusion model as it is stored: denoiser, codec, named conditions and a card."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from rdd_core import storage
+from rdd_core.diffusion.codec import Codec
+from rdd_core.diffusion.denoisers import DENOISERS
+from rdd_core.diffusion.sampling import Predictor, predictor
+from rdd_core.diffusion.schedule import Schedule
+from rdd_core.errors import InputError
+
+CARD, _WEIGHTS = "card.json", "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class Model:
+    """Attributes:
+    kind: the denoiser's name in `DENOISERS`.
+    conditions: the mean and spread of each named condition in the training data.
+    card: where the weights came from: domain, data, settings, seed, command and quality.
+    """
+
+    kind: str
+    denoiser: nn.Module
+    schedule: Schedule
+    codec: Codec
+    conditions: dict[str, tuple[float, float]]
+    card: dict[str, Any]
+
+    @property
+    def device(self) -> torch.device:
+        return self.codec.mean.device
+
+    def copy(self, **card: Any) -> "Model":
+        """An independent copy to train further, with these entries added to its card."""
+        return replace(self, denoiser=copy.deepcopy(self.denoiser), card=self.card | card)
+
+    def standardise(self, values: Mapping[str, float | Tensor]) -> Tensor:
+        """(n, c) conditions for the denoiser, NaN where `values` has none; n = 1 for numbers."""
+        columns = [
+            (torch.as_tensor(values.get(name, torch.nan)).reshape(-1).float() - mean) / spread
+            for name, (mean, spread) in self.conditions.items()
+        ]
+        if not columns:
+            return torch.empty(1, 0, device=self.device)
+        # Far outside the training range the denoiser returns noise; the edge is the best guess.
+        return torch.stack(torch.broadcast_tensors(*columns), 1).clamp(-6, 6).to(self.device)
+
+    def predictor(self, conditions: Mapping[str, float], scale: float = 1.0) -> Predictor:
+        scale = scale if conditions else 1.0
+        return predictor(self.denoiser, self.schedule, self.standardise(conditions), scale)
+
+    def save(self, folder: Path) -> None:
+        tensors = {f"denoiser.{name}": t for name, t in self.denoiser.state_dict().items()}
+        tensors |= {f"codec.{name}": t for name, t in self.codec.tensors().items()}
+        architecture = {
+            "denoiser": self.kind,
+            "schedule": asdict(self.schedule),
+            "conditions": self.conditions,
+        }
+        files = {
+            _WEIGHTS: save({name: t.cpu().contiguous() for name, t in tensors.items()}),
+            CARD: storage.record(self.card | architecture),
+        }
+        storage.write_folder(folder, files)
+
+
+def untrained(
+    kind: str, schedule: Schedule, codec: Codec, conditions: Mapping[str, Tensor], seed: int
+) -> Model:
+    """A new model for data with these (n,) conditions, on the codec's device."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        denoiser = DENOISERS[kind](codec.size, len(conditions))
+    scales = {name: (c.mean().item(), c.std().item() or 1.0) for name, c in conditions.items()}
+    return Model(kind, denoiser.to(codec.mean.device), schedule, codec, scales, {})
+
+
+def load(folder: Path, device: torch.device) -> Model:
+    card = storage.read_record(folder / CARD)
+    try:
+        tensors = load_file(folder / _WEIGHTS)
+        kind, schedule = card.pop("denoiser"), Schedule(**card.pop("schedule"))
+        conditions = {name: tuple(scale) for name, scale in card.pop("conditions").items()}
+        codec = Codec(**_section(tensors, "codec."))
+        denoiser = DENOISERS[kind](codec.size, len(conditions))
+        denoiser.load_state_dict(_section(tensors, "denoiser."))
+    except (OSError, SafetensorError, KeyError, TypeError, RuntimeError) as error:
+        raise InputError(f"The model in {folder} is damaged: train it again.") from error
+    return Model(kind, denoiser.to(device), schedule, codec.to(device), conditions, card)
+
+
+def _section(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}

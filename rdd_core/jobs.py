@@ -1,0 +1,150 @@
+"""Long work in a detached process, which outlives a page reload and a server restart.
+
+A job is a folder. The worker holds its lock for life, replaces status.json as it goes, and stops
+when a file named "cancel" appears. A job that claims to run while its lock is free has crashed.
+"""
+
+import contextlib
+import subprocess
+import sys
+import time
+import traceback
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from rdd_core import storage, workspace
+from rdd_core.errors import InputError, unknown
+from rdd_core.progress import Progress
+
+VERBS = {"train": "models", "finetune": "models", "optimize": "runs"}
+"""The workflow's verbs that can run as jobs, and the kind of folder that each makes."""
+
+_START_SECONDS = 60
+_REPORT_SECONDS = 0.3
+
+
+@dataclass(frozen=True)
+class Status:
+    """Attributes:
+    state: "starting", "running", "done", "cancelled" or "failed"; `text` then says why.
+    curves: the points reported so far, such as {"step": 200, "loss": 0.8}.
+    leaders: the parameters of the best designs so far.
+    """
+
+    state: str = "starting"
+    done: float = 0.0
+    text: str = "Starting"
+    curves: list[dict[str, float]] = field(default_factory=list)
+    leaders: list[list[float]] = field(default_factory=list)
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("starting", "running")
+
+
+@dataclass(frozen=True)
+class Job:
+    """`options` are the verb's arguments as plain data, a brief as its `content()`."""
+
+    id: str
+    verb: str
+    title: str
+    options: dict[str, Any]
+    started: float
+
+    @property
+    def folder(self) -> Path:
+        return storage.home() / "jobs" / self.id
+
+    @property
+    def result(self) -> Path:
+        """Where the model or run is once the job is done. It has the job's id."""
+        return storage.home() / VERBS[self.verb] / self.id
+
+    def status(self) -> Status:
+        status = self._stored_status()
+        overdue = status.state == "running" or time.time() > self.started + _START_SECONDS
+        if status.active and overdue:
+            with contextlib.suppress(Timeout), FileLock(self.folder / "lock", timeout=0):
+                status = self._stored_status()  # it may have finished in the meantime
+                if status.active:
+                    return replace(status, state="failed", text="Its process ended unexpectedly.")
+        return status
+
+    def cancel(self) -> None:
+        (self.folder / "cancel").touch()
+
+    def _stored_status(self) -> Status:
+        return Status(**storage.read_record(self.folder / "status.json"))
+
+
+class _CancelledError(Exception):
+    pass
+
+
+def start(verb: str, title: str, **options: Any) -> Job:
+    if verb not in VERBS:
+        raise unknown("job", verb, VERBS)
+    job = Job(storage.new_id(), verb, title, options, time.time())
+    files = {"job.json": asdict(job), "status.json": asdict(Status())}
+    storage.write_folder(job.folder, {name: storage.record(c) for name, c in files.items()})
+    with (job.folder / "log.txt").open("wb") as log:
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, job.id],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    return job
+
+
+def listing() -> dict[str, Job]:
+    """All jobs by id, newest first."""
+    return {folder.name: Job(**record) for folder, record in workspace.listing("jobs").items()}
+
+
+def _work(job: Job) -> None:
+    status, written = Status(state="running"), 0.0
+
+    def write(**changes: Any) -> None:
+        nonlocal status, written
+        status, written = replace(status, **changes), time.monotonic()
+        # Windows refuses to replace a file that a page is reading; the next write gets through.
+        with contextlib.suppress(*([PermissionError] if status.active else [])):
+            storage.write_file(job.folder / "status.json", storage.record(asdict(status)))
+
+    def report(progress: Progress) -> None:
+        if (job.folder / "cancel").exists():
+            raise _CancelledError
+        if progress.values:
+            status.curves.append(dict(progress.values))
+        if progress.leaders is not None:
+            status.leaders[:] = progress.leaders.tolist()
+        if time.monotonic() > written + _REPORT_SECONDS:
+            write(done=progress.done, text=progress.text)
+
+    with FileLock(job.folder / "lock"):
+        write()
+        try:
+            from rdd_core import brief, workflow
+
+            options = dict(job.options)
+            if isinstance(options.get("brief"), dict):
+                options["brief"] = brief.parse(options["brief"])
+            getattr(workflow, job.verb)(**options, out=job.result, report=report)
+            write(state="done", done=1.0, text="Done")
+        except _CancelledError:
+            write(state="cancelled", text="Cancelled")
+        except (InputError, OSError) as error:
+            write(state="failed", text=str(error))
+        except Exception as error:
+            traceback.print_exc()
+            write(state="failed", text=f"{error!r}; see {job.folder / 'log.txt'}.")
+
+
+if __name__ == "__main__":
+    _work(listing()[sys.argv[1]])

@@ -1,0 +1,227 @@
+"""A brief bound to its domain: which numbers it needs, and how designs stand against it."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from rdd_core.brief import Brief, Limit
+from rdd_core.domain import Domain, Fidelity, Metric
+from rdd_core.errors import InputError, unknown
+
+Values = dict[str, Tensor]
+"""(n,) columns by name: `thickness`, `thickness@0.3`, `cd@cruise`, and `cd` for the mean."""
+
+DISTANCE = "distance"
+
+
+@dataclass(frozen=True)
+class Bound:
+    """One side of a limit on one column. It is met when sign × (value − level) ≥ 0."""
+
+    column: str
+    sign: int
+    level: float
+    margin: float
+
+    @property
+    def label(self) -> str:
+        return f"{self.column} {'≥' if self.sign > 0 else '≤'} {self.level:.6g}"
+
+    def slack(self, values: Values) -> Tensor:
+        """(n,) how far inside the bound each design is, in the metric's unit."""
+        return self.sign * (values[self.column] - self.level)
+
+
+class Problem:
+    """Attributes:
+    bounds: every limit of the brief, with its targets, its start and the domain's own.
+    columns: what the objective and the bounds need.
+    sign: +1 if a higher `objective` is better, −1 if a lower one is.
+    """
+
+    def __init__(self, domain: Domain, brief: Brief) -> None:
+        brief = brief.completed(domain.default_brief())
+        domain.check(brief)
+        self.domain, self.brief = domain, brief
+        self._check_parameters()
+        self.bounds = tuple(bound for limit in self._limits() for bound in self._bounds(limit))
+        asked = [objective.metric for objective in brief.objectives]
+        self.columns = tuple(dict.fromkeys([*asked, *(bound.column for bound in self.bounds)]))
+        for column in self.columns:
+            self.metric(column)
+        self.sign = 1 if brief.objectives and brief.objectives[0].goal == "maximize" else -1
+
+    def metric(self, column: str) -> Metric:
+        """What a column measures. An unknown one raises InputError."""
+        return self._parse(column)[0]
+
+    def title(self, column: str) -> str:
+        """A column's name for people, with its unit."""
+        metric, key, point = self._parse(column)
+        placed = point is not None or (metric.stations and key not in self.domain.metrics)
+        place = column.rpartition("@")[2] if placed else ""
+        if metric.per_point and not place and len(self.brief.points) > 1:
+            return f"Mean {metric.label}{metric.unit and f' [{metric.unit}]'}"
+        return f"{metric.label}{place and f' at {place}'}{metric.unit and f' [{metric.unit}]'}"
+
+    @property
+    def objective_title(self) -> str:
+        objectives = self.brief.objectives
+        if len(objectives) == 1:
+            return self.title(objectives[0].metric)
+        return "Weighted objective" if objectives else "Miss of the targets [tolerances]"
+
+    def keys(self, columns: Iterable[str]) -> set[str]:
+        """The domain's metrics that these columns are taken from."""
+        keys = {self._parse(column)[1] for column in columns}
+        return keys - {DISTANCE} - (set(self.domain.parameters) - set(self.domain.metrics))
+
+    def conform(self, x: Tensor) -> Tensor:
+        """The designs with locks, parameter limits and the domain's direct settings applied."""
+        return self.domain.conform(self._pinned(x), self.brief)
+
+    def measure(
+        self, x: Tensor, fidelity: Fidelity, columns: Iterable[str] | None = None
+    ) -> Values:
+        """The `columns`, by default the problem's own, for (n, d) conformed designs."""
+        columns = self.columns if columns is None else tuple(columns)
+        metrics = self.domain.evaluate(x, self.brief, self.keys(columns), fidelity)
+        metrics = dict(zip(self.domain.parameters, x.T, strict=True)) | metrics
+        if DISTANCE in columns and self.brief.start:
+            origin = self.domain.signature(self.start(x.device))
+            metrics[DISTANCE] = (self.domain.signature(x) - origin).norm(dim=1)
+        return self.select(metrics, columns)
+
+    def select(self, metrics: Mapping[str, Tensor], columns: Iterable[str]) -> Values:
+        """Those `columns` that can be taken from a solver's `metrics`."""
+        values = {}
+        for column in columns:
+            metric, key, point = self._parse(column)
+            if key not in metrics:
+                continue
+            if not metric.per_point:
+                values[column] = metrics[key]
+            elif point is not None:
+                values[column] = metrics[key][:, point]
+            else:
+                total = sum(p.weight for p in self.brief.points)
+                shares = zip(self.brief.points, metrics[key].T, strict=True)
+                values[column] = torch.stack([v * (p.weight / total) for p, v in shares]).sum(0)
+        return values
+
+    def objective(self, values: Values) -> Tensor:
+        """(n,) the weighted sum of the objectives, in the sense of the first.
+
+        A single objective keeps its own value and unit. With only targets, it is their mean miss.
+        """
+        objectives, targets = self.brief.objectives, self.brief.targets
+        if len(objectives) == 1:
+            return values[objectives[0].metric]
+        if objectives:
+            total = sum(o.weight for o in objectives)
+            senses = [1 if o.goal == objectives[0].goal else -1 for o in objectives]
+            terms = zip(objectives, senses, strict=True)
+            return torch.stack([values[o.metric] * (s * o.weight / total) for o, s in terms]).sum(0)
+        misses = [
+            (values[column] - target).abs() / self.tolerance(name)
+            for name, target in targets.items()
+            for column in self._at_each_point(name)
+        ]
+        return torch.stack(misses).mean(0)
+
+    def slack(self, values: Values) -> Tensor:
+        """(n, bounds) each bound's slack."""
+        slacks = [bound.slack(values) for bound in self.bounds]
+        return torch.stack(slacks, 1) if slacks else self.objective(values)[:, None][:, :0]
+
+    def feasible(self, values: Values) -> Tensor:
+        return (self.slack(values) >= 0).all(1) & self.objective(values).isfinite()
+
+    def tolerance(self, name: str) -> float:
+        metric, size = self.metric(name), abs(self.brief.targets[name])
+        if metric.tolerance is None:
+            return 0.01 * size or 1e-3
+        return metric.tolerance * (size or 1.0 if metric.relative else 1)
+
+    def start(self, device: torch.device) -> Tensor:
+        """(1, d) the brief's starting design."""
+        assert self.brief.start
+        row = [self.brief.start.parameters[name] for name in self.domain.parameters]
+        return torch.tensor([row], device=device)
+
+    def reported_columns(self) -> tuple[str, ...]:
+        """The columns of a result: the objectives, the domain's usual figures, the limits."""
+        columns = [objective.metric for objective in self.brief.objectives]
+        for name in [*columns, *self.domain.reported]:
+            columns += self._at_each_point(name)
+        columns += self.columns
+        return tuple(dict.fromkeys(columns))
+
+    def _parse(self, column: str) -> tuple[Metric, str, int | None]:
+        """(metric, the key that the domain knows it by, the index of its point if it names one)."""
+        if column in self.domain.metrics:
+            return self.domain.metrics[column], column, None
+        if column in self.domain.parameters:
+            return Metric(column), column, None
+        if column == DISTANCE and self.brief.start:
+            return self.domain.distance, column, None
+        name, _, place = column.rpartition("@")
+        if name not in self.domain.metrics:
+            raise unknown(f"{self.domain.name} metric", name or column, self.domain.metrics)
+        metric, points = self.domain.metrics[name], [point.name for point in self.brief.points]
+        if metric.per_point:
+            if place not in points:
+                raise unknown(f"operating point in {column}:", place, points)
+            return metric, name, points.index(place)
+        if not metric.stations:
+            raise InputError(f"{name} has one value for a design: drop the @{place}.")
+        if not (place.replace(".", "", 1).isdecimal() and 0 < float(place) < 1):
+            raise InputError(f"In {column}, the {metric.stations} must lie between 0 and 1.")
+        return metric, column, None
+
+    def _at_each_point(self, column: str) -> list[str]:
+        metric, _, point = self._parse(column)
+        if metric.per_point and point is None and len(self.brief.points) > 1:
+            return [f"{column}@{point.name}" for point in self.brief.points]
+        return [column]
+
+    def _limits(self) -> list[Limit]:
+        limits = [*self.domain.validity, *self.brief.limits]
+        for name, target in self.brief.targets.items():
+            tolerance = self.tolerance(name)
+            limits.append(Limit(metric=name, min=target - tolerance, max=target + tolerance))
+        if self.brief.start:
+            limits.append(Limit(metric=DISTANCE, max=self.brief.start.distance))
+        return limits
+
+    def _bounds(self, limit: Limit) -> list[Bound]:
+        metric = self.metric(limit.metric)
+        width = math.inf if limit.min is None or limit.max is None else limit.max - limit.min
+        bounds = []
+        for column in self._at_each_point(limit.metric):
+            for sign, level in ((1, limit.min), (-1, limit.max)):
+                if level is not None:
+                    margin = metric.margin * (abs(level) if metric.relative else 1)
+                    bounds.append(Bound(column, sign, level, min(margin, width / 4)))
+        return bounds
+
+    def _check_parameters(self) -> None:
+        parameters, start = self.domain.parameters, self.brief.start
+        for name in [*self.brief.locked, *(start.parameters if start else ())]:
+            if name not in parameters:
+                raise unknown("parameter", name, parameters)
+        if start and (missing := [name for name in parameters if name not in start.parameters]):
+            raise InputError(f"The starting design lacks {', '.join(missing)}.")
+
+    def _pinned(self, x: Tensor) -> Tensor:
+        x, parameters = x.clone(), self.domain.parameters
+        for limit in self.brief.limits:
+            if limit.metric in parameters:
+                x[:, parameters.index(limit.metric)].clamp_(limit.min, limit.max)
+        for name, value in self.brief.locked.items():
+            if isinstance(value, float):
+                x[:, parameters.index(name)] = value
+        return x

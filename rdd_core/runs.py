@@ -1,0 +1,121 @@
+"""A run: a table of designs, best first, and the record of how they were made and judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from rdd_core import brief as briefs
+from rdd_core import registry, storage
+from rdd_core.errors import InputError
+from rdd_core.files import csv_bytes
+from rdd_core.problem import Problem, Values
+from rdd_core.views import Designs
+
+TABLE, RECORD = "designs.csv", "run.json"
+
+
+@dataclass(frozen=True)
+class Run:
+    """Attributes:
+    table: parameters, metrics and these columns.
+        `objective`, and `feasible`: whether every limit is met, by the solver in `solver`.
+        `estimate`: the objective by the domain's final solver, also for verified rows.
+        `verification`: "verified", why that failed, or empty if it was not tried.
+        `unmet`: the limits that the design breaks.
+        `pareto`: with two traded objectives, whether the design is on the front.
+    record: brief, settings, seed, model, solvers, timings, and the training data's figures.
+    """
+
+    table: pd.DataFrame
+    record: dict[str, Any]
+
+    @cached_property
+    def problem(self) -> Problem:
+        brief = briefs.parse(self.record["brief"])
+        return Problem(registry.find(brief.domain), brief)
+
+    def designs(self, rows: Sequence[int] | None = None) -> Designs:
+        """The designs at these positions in the table, named by rank."""
+        rows = range(len(self.table)) if rows is None else rows
+        digits = max(len(str(len(self.table))), 3)
+        parameters = self.table[list(self.problem.domain.parameters)].to_numpy(float)[list(rows)]
+        return Designs([f"rank-{row + 1:0{digits}}" for row in rows], parameters)
+
+    def values(self) -> Values:
+        return {c: torch.tensor(self.table[c].to_numpy(float)) for c in self.problem.columns}
+
+    def margins(self) -> pd.DataFrame:
+        """How far inside each limit each design is, in the metric's unit; negative if outside."""
+        labels = [bound.label for bound in self.problem.bounds]
+        return pd.DataFrame(self.problem.slack(self.values()).numpy(), columns=labels)
+
+    def obstacles(self) -> pd.DataFrame:
+        """Each limit that some design breaks, the worst first.
+
+        Columns: `limit`; `met_by`, a share of the designs; `nearest`, the value of the design
+        that does best on it; `closest_design`, the value of the one nearest to meeting them all.
+        """
+        margins, closest = self.margins().to_numpy(), self.record["closest_rank"] - 1
+        rows = [
+            {
+                "limit": bound.label,
+                "met_by": np.mean(slack >= 0),
+                "nearest": bound.level + bound.sign * np.nan_to_num(slack, nan=-np.inf).max(),
+                "closest_design": bound.level + bound.sign * slack[closest],
+                "blocks": not slack[closest] >= 0,
+            }
+            for bound, slack in zip(self.problem.bounds, margins.T, strict=True)
+            if not (slack >= 0).all()
+        ]
+        columns = ["limit", "met_by", "nearest", "closest_design", "blocks"]
+        return pd.DataFrame(rows, columns=columns).sort_values("met_by", kind="stable")
+
+    def verdict(self) -> str:
+        """In a sentence or two: what was achieved, or what stood in the way."""
+        table, title = self.table, self.problem.objective_title
+        met = int(table["feasible"].sum())
+        if met:
+            best, training = table.iloc[0], self.record["training"]
+            text = f"{met:,} of {len(table):,} designs meet the brief. "
+            if self.problem.brief.pareto:
+                return text + f"{table['pareto'].sum()} of them form the Pareto front."
+            text += f"{title}: best {best['objective']:.5g} ({best['solver']})"
+            if (start := self.record.get("start")) and start["objective"] is not None:
+                text += f", against {start['objective']:.5g} ({start['solver']}) for the start"
+            elif training["best"] is not None:
+                text += f", against {training['best']:.5g} ({training['best_solver']}) in training"
+            return text + "."
+        rank, obstacles = self.record["closest_rank"], self.obstacles()
+        misses = [
+            f"{row.limit} (it has {row.closest_design:.5g}; met by {row.met_by:.0%} of designs)"
+            for row in obstacles[obstacles["blocks"]].head(6).itertuples()
+        ]
+        return (
+            f"No design meets the brief. The closest, rank {rank} ({table['solver'][rank - 1]}), "
+            f"breaks {'; '.join(misses) or 'no limit, but has no value for the objective'}."
+        )
+
+    def save(self, folder: Path) -> None:
+        files = {TABLE: csv_bytes(self.table), RECORD: storage.record(self.record)}
+        storage.write_folder(folder, files)
+
+
+def load(folder: Path) -> Run:
+    record = storage.read_record(folder / RECORD)
+    try:
+        table = pd.read_csv(folder / TABLE, float_precision="round_trip")
+        words = ["solver", "verification", "unmet"]
+        table[words] = table[words].fillna("").astype(str)
+        run = Run(table, record)
+        whole = len(run.designs().names) == record["settings"]["count"]
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(f"The run in {folder} is damaged: {TABLE} cannot be read.") from error
+    if not whole:
+        raise InputError(f"The run in {folder} is damaged: {TABLE} has lost or gained rows.")
+    return run

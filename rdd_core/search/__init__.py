@@ -1,0 +1,1 @@
+"""The optimiser around the diffusion model. Like `diffusion`, it knows only tensors."""

@@ -1,0 +1,66 @@
+"""The default fine-tuning: guided samples fill an archive of niches, and the model learns it.
+
+It is still reward-weighted maximum likelihood. Unlike Algorithm 1, it learns from guided samples,
+which are far better than the model's own; it weights them by rank; and it replays them from an
+archive in which no two are alike, which keeps the model varied.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from rdd_core.diffusion.sampling import Guidance, Reward, predictor, sample
+from rdd_core.diffusion.schedule import Schedule
+from rdd_core.diffusion.training import adam, denoising_loss, descend
+from rdd_core.search.archive import Archive
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Re-noise `count` archive members to time `start` (1: afresh) and guide them back."""
+
+    start: float
+    count: int
+    candidates: int
+
+
+class Tuner:
+    """Tunes `denoiser` in place. Without a `guide`, the archive's judge guides."""
+
+    def __init__(
+        self,
+        denoiser: nn.Module,
+        schedule: Schedule,
+        conditions: Tensor,
+        archive: Archive,
+        generator: torch.Generator,
+        guide: Reward | None = None,
+    ) -> None:
+        self.denoiser, self.schedule, self.conditions = denoiser, schedule, conditions
+        self.archive, self.generator, self.guide = archive, generator, guide
+        self._optimizer = adam(denoiser, 1e-3)
+
+    def explore(self, draws: tuple[Draw, ...], effective: float) -> None:
+        """Add guided samples to the archive; `effective` is as in `Archive.draw`."""
+        predict = predictor(self.denoiser, self.schedule, self.conditions)
+        for draw in draws:
+            origins = self.archive.draw(draw.count, effective, self.generator)
+            guidance = Guidance(self.guide or self.archive.reward, draw.candidates)
+            found = sample(predict, self.schedule, origins, self.generator, guidance, draw.start)
+            if self.guide or draw.candidates == 1:
+                self.archive.assess(found)
+        self.archive.update()
+
+    def learn(self, steps: int, effective: float, batch: int = 192) -> Tensor:
+        """Fit the denoiser to the archive's best, and return the mean loss."""
+        losses = []
+        for step, clean in enumerate(
+            self.archive.draw(steps * batch, effective, self.generator).split(batch)
+        ):
+            self._optimizer.param_groups[0]["lr"] = 1e-3 * min(1, 2 * (1 - step / steps))
+            loss = denoising_loss(
+                self.denoiser, self.schedule, clean, self.conditions, self.generator
+            )
+            losses.append(descend(self._optimizer, loss))
+        return torch.stack(losses).mean()

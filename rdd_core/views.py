@@ -1,0 +1,92 @@
+"""What a domain shows, reads and writes. Pages and commands are built from this alone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from rdd_core.brief import Brief
+from rdd_core.domain import Field
+from rdd_core.files import Upload
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True)
+class Designs:
+    """Named designs: (n, d) parameters, and notes on how they were read, fitted or skipped."""
+
+    names: Sequence[str]
+    parameters: NDArray
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A figure or a table. The caption names the solver."""
+
+    title: str
+    content: "Figure | DataFrame"
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Exporter:
+    """`write(parameters, name, options)` gives one design's file; options follow `fields`."""
+
+    label: str
+    suffix: str
+    write: Callable[[NDArray, str, Mapping[str, float]], bytes]
+    fields: Mapping[str, Field] = field(default_factory=dict)
+
+
+class Views(ABC):
+    """Attributes:
+    exporters: by format; the first is the default.
+    inspection_fields: the options of `inspect`. One from 0 to 1 with no unit is a switch.
+    """
+
+    exporters: Mapping[str, Exporter]
+    inspection_fields: Mapping[str, Field] = {}
+
+    @abstractmethod
+    def gallery(self, designs: Designs) -> "Figure":
+        """Thumbnails."""
+
+    @abstractmethod
+    def draw(self, designs: Designs, brief: Brief) -> Iterator[Panel]:
+        """A quick look at a few designs, overlaid."""
+
+    def scene(self, designs: Designs, brief: Brief) -> str | None:
+        """A self-contained page that shows the designs in 3D, if they have three dimensions."""
+        return None
+
+    @abstractmethod
+    def inspect(
+        self, designs: Designs, brief: Brief, options: Mapping[str, float]
+    ) -> Iterator[Panel]:
+        """All that an engineer would check before choosing among a few designs."""
+
+    @abstractmethod
+    def read(self, upload: Upload) -> Designs:
+        """The designs in a user's file."""
+
+    def claims(self, upload: Upload) -> bool:
+        """Whether a file of unstated domain is plainly one of this domain's."""
+        return False
+
+    @abstractmethod
+    def analyze(self, upload: Upload, conditions: Mapping[str, float]) -> list[dict[str, Any]]:
+        """Plain data on each design in a file, by the final solver."""
+
+    def library(self) -> Mapping[str, Callable[[], Upload]]:
+        """The files of known designs, by lower-case name, to compare with or to start from."""
+        return {}
+
+    @abstractmethod
+    def points(self, parameters: NDArray) -> NDArray:
+        """(n, m, 2 or 3) points on each shape at unit length, for Chamfer distances."""
