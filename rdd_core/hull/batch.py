@@ -1,4 +1,9 @@
-"""How the hull formulas are compiled, and how a batch is spread over threads."""
+"""How the hull formulas are compiled, and how a batch is spread over threads.
+
+Compiled code counts no references, which keeps threads from contending.
+So it cannot allocate: Python passes in all storage. Call a `formula` only from code compiled
+with these decorators, since code that does count would free arrays that a formula hands back.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -17,11 +22,12 @@ _CHUNKS_PER_THREAD = 4  # evens out threads that share a core with other work
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. Division by zero gives NaN or inf, as in NumPy."""
-    return cast(Function, njit(nogil=True, cache=True, error_model="numpy")(function))
+    compiled = njit(nogil=True, cache=True, error_model="numpy", _nrt=False)(function)
+    return cast(Function, compiled)
 
 
 def formula(function: Function) -> Function:
-    """Make a function callable from kernels. It may not allocate: it counts no references."""
+    """Make a function callable from kernels."""
     return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
 
 

@@ -117,7 +117,8 @@ def break_heights(vectors: ArrayLike) -> tuple[NDArray, NDArray]:
     v = as_vectors(vectors)
     heights = np.full((len(v), MAX_BREAKS), np.nan)
     ledges = np.zeros(heights.shape, dtype=bool)
-    run_rows(_break_heights, (v, heights, ledges), 128, 50, grain=64)
+    scratch = np.empty((len(v), PIECES + 1)), np.empty((len(v), PIECES, PIECE_TERMS))
+    run_rows(_break_heights, (v, heights, ledges, *scratch), 128, 50, grain=64)
     return heights * (v[:, [LOA]] / MODEL_LENGTH), ledges
 
 
@@ -172,8 +173,16 @@ def _evaluate_pieces(edges: NDArray, terms: NDArray, pieces: NDArray, xy: NDArra
 
 
 @kernel
-def _break_heights(v: NDArray, heights: NDArray, ledges: NDArray, scan: int, steps: int) -> None:
-    line = Waterline(np.empty(PIECES + 1), np.empty((PIECES, PIECE_TERMS)))
+def _break_heights(
+    v: NDArray,
+    heights: NDArray,
+    ledges: NDArray,
+    edges: NDArray,
+    terms: NDArray,
+    scan: int,
+    steps: int,
+) -> None:
     for i in range(len(v)):
         if c.has_shape(v[i]):
+            line = Waterline(edges[i], terms[i])
             find_breaks(build_hull(v[i]), scan, steps, line, heights[i], ledges[i])
