@@ -1,0 +1,129 @@
+"""Overall dimensions of hulls, and the measures by which a brief keeps them ship-like."""
+
+import math
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import curves as c
+from . import parameters as p
+from .batch import formula, kernel, run_rows
+from .curves import Bulb
+from .rules import widest_entrance
+from .surface import average_over_cells
+from .waterline import PIECE_TERMS, PIECES, Hull, Waterline, build_hull, trace
+
+_STATIONS = 48
+_LEVELS = 10
+
+
+@dataclass(frozen=True)
+class Proportions:
+    """Each field is (n,); NaN for a vector that has no shape."""
+
+    length: NDArray
+    """Overall, bulbs included [m]."""
+    beam: NDArray
+    """Greatest anywhere on the hull [m]."""
+    depth: NDArray
+    """[m]"""
+    deck_length: NDArray
+    """[m]"""
+    bulb_width_ratio: NDArray
+    """Half-width of the wider bulb over the deck's at midship; 0 without bulbs."""
+    undercut: NDArray
+    """The most that the half-breadth at a station shrinks going upward, over half the beam.
+
+    Bulbs do not count. Tumblehome, and a stem or transom that leans inboard, do.
+    """
+
+
+def proportions(vectors: ArrayLike) -> Proportions:
+    """Proportions of (n, 45) hulls."""
+    v = p.as_vectors(vectors)
+    table = np.full((len(v), len(fields(Proportions))), np.nan)
+
+    def run(v: NDArray, table: NDArray) -> None:
+        line = np.empty(PIECES + 1), np.empty((PIECES, PIECE_TERMS))
+        _measure(v, table, *line, np.empty((2, _STATIONS), dtype=np.float32))
+
+    run_rows(run, (v, table), grain=256)
+    return Proportions(*table.T)
+
+
+@formula
+def _ends(hull: Hull, line: Waterline) -> tuple[float, float]:
+    """Foremost and aftmost x, from the heights at which a profile can be extreme."""
+    v, deck, bow, stern = hull.v, c.depth(hull.v), hull.bow_bulb, hull.stern_bulb
+    turn = c.vertex(v[p.ABOW], v[p.BBOW]) * deck
+    foot = c.forefoot_height(v)
+    fore, aft = math.inf, -math.inf
+    for z in (deck, turn, foot, hull.transom.base, bow.axis, bow.top, stern.axis, stern.top):
+        if 0 < z <= deck:
+            trace(hull, z, 1.0, line)
+            fore, aft = min(line.edges[0], fore), max(line.edges[-1], aft)
+    trace(hull, 0.0, 1.0, line)
+    fore, aft = min(line.edges[0], fore), max(line.edges[-1], aft)
+    # A bulb whose axis is at its top or at the keel is longest exactly there.
+    if bow.top > 0:
+        fore = min(fore, bow.centre - bow.rounding)
+    if stern.top > 0:
+        aft = max(aft, stern.centre + stern.rounding)
+    return fore, aft
+
+
+@formula
+def _shrinkage(hull: Hull, line: Waterline, cells: NDArray, widest: NDArray) -> float:
+    """The undercut [m], from even levels and the heights at which the surface turns."""
+    none = Bulb(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    bare = Hull(hull.v, hull.midship, hull.transom, none, none)
+    deck, skeg = c.depth(hull.v), hull.stern_bulb.top
+    turns = (
+        c.widest_height(hull.midship, deck),
+        c.widest_height(hull.transom, deck),
+        c.forefoot_height(hull.v),
+        hull.transom.base,
+        skeg,
+        skeg + 1e-6,
+    )
+    for cell in range(len(widest)):
+        widest[cell] = 0.0
+    z = shrinkage = 0.0
+    for _ in range(_LEVELS + len(turns) + 1):
+        above = deck * (math.floor(z / deck * _LEVELS + 1e-9) + 1) / _LEVELS
+        for turn in turns:
+            if z < turn < above:
+                above = turn
+        z = above
+        trace(bare, z, -1.0, line)
+        average_over_cells(line, 0.0, float(p.MODEL_LENGTH), cells)
+        for cell in range(len(cells)):
+            widest[cell] = max(widest[cell], cells[cell])
+            shrinkage = max(shrinkage, widest[cell] - cells[cell])
+        if z >= deck * (1 - 1e-9):
+            break
+    return shrinkage
+
+
+@kernel
+def _measure(v: NDArray, table: NDArray, edges: NDArray, terms: NDArray, rows: NDArray) -> None:
+    line = Waterline(edges, terms)
+    for i in range(len(v)):
+        if not c.has_shape(v[i]):
+            continue
+        hull, deck, scale = build_hull(v[i]), c.depth(v[i]), v[i, p.LOA] / p.MODEL_LENGTH
+        fore, aft = _ends(hull, line)
+        shrinkage = _shrinkage(hull, line, rows[0], rows[1])
+        bulb = max(hull.bow_bulb.half_width, hull.stern_bulb.half_width)
+        transom = c.section_half_breadth(hull.transom, c.widest_height(hull.transom, deck))
+        half_beam = max(widest_entrance(v[i], hull.midship), transom, bulb)
+        for cell in range(_STATIONS):
+            half_beam = max(half_beam, rows[1, cell] * (1 - 1e-6))  # less its float32 rounding
+        trace(hull, deck, -1.0, line)
+        table[i, 0] = (aft - fore) * scale
+        table[i, 1] = 2 * half_beam * scale
+        table[i, 2] = deck * scale
+        table[i, 3] = (edges[-1] - edges[0]) * scale
+        table[i, 4] = bulb / c.section_half_breadth(hull.midship, deck)
+        table[i, 5] = shrinkage / half_beam
