@@ -5,6 +5,7 @@ So it cannot allocate: Python passes in all storage. Call a `formula` only from 
 with these decorators, since code that does count would free arrays that a formula hands back.
 """
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -79,3 +80,17 @@ def per_hull(values: ArrayLike, count: int) -> NDArray[np.float64]:
     """A scalar, (k,) or (count, k) as a fresh (count, k) array."""
     array = np.atleast_1d(np.asarray(values, dtype=np.float64))
     return np.array(np.broadcast_to(array, (count, array.shape[-1])), order="C")
+
+
+def padded(rows: Sequence[tuple[float, ...]], fill: float) -> NDArray:
+    """Rows of unequal length as a table that kernels can read; each ends in at least one `fill`."""
+    width = max(map(len, rows)) + 1
+    return np.array([(*row, *[fill] * (width - len(row))) for row in rows])
+
+
+def aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """Empty float32 storage that starts on a cache line, so that vector loads do not straddle."""
+    size = math.prod(shape)
+    buffer = np.empty(size + 16, dtype=np.float32)
+    start = -buffer.ctypes.data % 64 // 4
+    return buffer[start : start + size].reshape(shape)

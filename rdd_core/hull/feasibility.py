@@ -4,13 +4,15 @@ Every function takes (n, 45) vectors. Verdicts do not depend on LOA. A vector th
 or has no length or depth, gets NaN values, and NaN counts as a broken rule.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import curves as c
 from .batch import kernel, run_rows
 from .parameters import as_vectors
-from .rules import CONSTRAINTS, GROUPS, RULES, TOLERANCE, check
+from .rules import CONSTRAINTS, GROUP_TABLE, GROUPS, RULES, TOLERANCE, check
 
 CONSTRAINT_NAMES = (
     "entrance and run together are longer than the hull",
@@ -109,10 +111,12 @@ def is_fair(vectors: ArrayLike) -> NDArray:
 
 def violation(vectors: ArrayLike) -> NDArray:
     """(n,) sum of log(1 + breach / its typical size); exactly 0 when feasible and fair."""
-    breach = np.maximum(_rule_values(vectors) - TOLERANCE, 0)
-    rows, rules = np.nonzero(breach)
-    terms = np.log1p(breach[rows, rules] / _SCALES[rules])
-    return np.bincount(rows, terms, minlength=len(breach)).astype(np.float64)
+    return _violation(vectors, tuple(range(GROUPS)), np.inf)
+
+
+def group_holds(vectors: ArrayLike, groups: tuple[int, ...]) -> NDArray:
+    """(n,) true where all rules of these groups (see `rules`) are met."""
+    return _violation(vectors, groups, 0.0) == 0
 
 
 def broken_rules(vectors: ArrayLike) -> list[list[str]]:
@@ -130,17 +134,39 @@ def broken_rules(vectors: ArrayLike) -> list[list[str]]:
 
 def _rule_values(vectors: ArrayLike) -> NDArray:
     v = as_vectors(vectors)
-    values = np.empty((len(v), RULES))
-    run_rows(_check_all, (v, values), grain=2048)
+    values = np.full((len(v), RULES), np.nan)
+    run_rows(_check_groups, (v, np.empty(len(v)), values), np.arange(GROUPS), np.inf, grain=2048)
     return values
 
 
+def _violation(vectors: ArrayLike, groups: tuple[int, ...], enough: float) -> NDArray:
+    v = as_vectors(vectors)
+    totals = np.empty(len(v))
+
+    def run(v: NDArray, totals: NDArray) -> None:
+        _check_groups(v, totals, np.empty((1, RULES)), np.array(groups), enough)
+
+    run_rows(run, (v, totals), grain=2048)
+    return totals
+
+
 @kernel
-def _check_all(v: NDArray, values: NDArray) -> None:
+def _check_groups(
+    v: NDArray, totals: NDArray, values: NDArray, groups: NDArray, enough: float
+) -> None:
+    """Sum the breaches until they pass `enough`. `values` has a row a hull, or one for all."""
     for i in range(len(v)):
-        if c.has_shape(v[i]):
-            midship = c.midship_section(v[i])
-            for group in range(GROUPS):
-                check(group, v[i], midship, values[i])
-        else:
-            values[i] = np.nan
+        totals[i] = math.nan
+        if not c.has_shape(v[i]):
+            continue
+        midship, g, total = c.midship_section(v[i]), values[min(i, len(values) - 1)], 0.0
+        for group in groups:
+            check(group, v[i], midship, g)
+            for rule in GROUP_TABLE[group]:
+                if rule < 0:
+                    break
+                if not g[rule] <= TOLERANCE:
+                    total += math.log1p((g[rule] - TOLERANCE) / _SCALES[rule])
+            if total > enough:
+                break
+        totals[i] = total

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import curves as c
 from . import surface as s
 from . import waterline as w
-from .batch import formula, kernel, per_hull, run_rows, vector_loop
+from .batch import aligned, formula, kernel, per_hull, run_rows, vector_loop
 from .curves import NUDGE
 from .parameters import LOA, MODEL_LENGTH, as_vectors
 from .proportions import Proportions, proportions
@@ -124,7 +124,7 @@ class Sampler:
         lines = len(self._surface.area)
         self._offsets = Offsets(
             np.empty((size, lines)),
-            np.empty((size, lines, resolution.stations), dtype=np.float32),
+            aligned((size, lines, resolution.stations)),
             np.empty(size),
             np.empty((size, drafts), dtype=np.int64),
         )

@@ -15,13 +15,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .batch import formula, kernel, per_hull, vector_loop
+from .batch import aligned, formula, kernel, per_hull, vector_loop
 
 GRAVITY = 9.81  # [m/s²]
 SEA_WATER_DENSITY = 1025.0  # [kg/m³]
 
 _REACH = 6  # nodes either side of k₀ whose weights differ from the plain midpoint rule
 _SAMPLES = 64  # of those weights, per node spacing
+
+_FADED = 9.0  # waves ignore what lies more than this many decay lengths down
 
 f32 = np.float32
 
@@ -81,8 +83,8 @@ def wave_volume(
     """
     result = np.full(k0.shape, np.nan)
     lines, nodes = max(surface_line.max(initial=0), 0) + 1, len(tables.root)
-    transforms = np.empty((2, lines, nodes), dtype=np.float32)
-    work = np.empty((3, nodes), dtype=np.float32)
+    transforms = aligned((2, lines, nodes))
+    work = aligned((3, nodes))
     _integrate(z, cells, span, surface_line, k0, result, transforms, work, *tables)
     return result
 
@@ -94,8 +96,9 @@ def spectrum(stations: int, wave_numbers: int) -> Spectrum:
     k = root**2
     x = (np.arange(stations // 2) + 0.5) / stations
     # Dividing by the sinc undoes the averaging over cells.
-    basis = np.array([np.cos(np.outer(x, k)), np.sin(np.outer(x, k))])
-    basis /= stations * np.sinc(k / stations / (2 * np.pi))
+    weight = 1 / (stations * np.sinc(k / stations / (2 * np.pi)))
+    basis = aligned((2, len(x), len(k)))
+    basis[0], basis[1] = weight * np.cos(np.outer(x, k)), weight * np.sin(np.outer(x, k))
 
     # dτ has a 1/√t singularity at k₀, which falls between nodes. Integrating it against a
     # windowed sinc gives the weights for which the node values are interpolated smoothly.
@@ -103,21 +106,22 @@ def spectrum(stations: int, wave_numbers: int) -> Spectrum:
     step = 0.01
     lag = np.arange(step / 2, 4, step) ** 2 - t[:, None]
     onset = 2 * step * np.sum(np.sinc(lag) * np.exp(-(lag**2) / (2 * 1.7**2)), axis=1)
-    return Spectrum(root.astype(np.float32), basis.astype(np.float32), onset)
+    return Spectrum(root.astype(np.float32), basis, onset)
 
 
 @vector_loop
-def _add_eight_cells(row: NDArray, first: int, sign: float, basis: NDArray, out: NDArray) -> None:
-    """Add eight cells aft of mid-length, folded with their mirror images, to a transform."""
-    aft, fore, s = row[len(row) // 2 + first :], row[len(row) // 2 - first - 8 :], f32(sign)
-    y0, y1 = aft[0] + s * fore[7], aft[1] + s * fore[6]
-    y2, y3 = aft[2] + s * fore[5], aft[3] + s * fore[4]
-    y4, y5 = aft[4] + s * fore[3], aft[5] + s * fore[2]
-    y6, y7 = aft[6] + s * fore[1], aft[7] + s * fore[0]
-    b = basis[first:]
-    for k in range(len(out)):
-        near = y0 * b[0, k] + y1 * b[1, k] + y2 * b[2, k] + y3 * b[3, k]
-        out[k] += near + y4 * b[4, k] + y5 * b[5, k] + y6 * b[6, k] + y7 * b[7, k]
+def _add_eight_cells(cells: NDArray, first: int, sign: float, basis: NDArray, out: NDArray) -> None:
+    """Add eight cells aft of mid-length, folded with their mirror images, to each transform."""
+    middle, s, b = cells.shape[1] // 2, f32(sign), basis[first:]
+    for j in range(len(cells)):
+        aft, fore = cells[j, middle + first :], cells[j, middle - first - 8 :]
+        y0, y1 = aft[0] + s * fore[7], aft[1] + s * fore[6]
+        y2, y3 = aft[2] + s * fore[5], aft[3] + s * fore[4]
+        y4, y5 = aft[4] + s * fore[3], aft[5] + s * fore[2]
+        y6, y7 = aft[6] + s * fore[1], aft[7] + s * fore[0]
+        for k in range(out.shape[1]):
+            near = y0 * b[0, k] + y1 * b[1, k] + y2 * b[2, k] + y3 * b[3, k]
+            out[j, k] += near + y4 * b[4, k] + y5 * b[5, k] + y6 * b[6, k] + y7 * b[7, k]
 
 
 @formula
@@ -133,26 +137,33 @@ def _transform(cells: NDArray, basis: NDArray, transforms: NDArray) -> None:
         for j in range(len(cells)):
             _clear(transforms[part, j])
         for first in range(0, basis.shape[1], 8):
-            for j in range(len(cells)):
-                _add_eight_cells(cells[j], first, 1.0 - 2 * part, basis[part], transforms[part, j])
+            _add_eight_cells(cells, first, 1.0 - 2 * part, basis[part], transforms[part])
 
 
 @vector_loop
-def _add_layer(
-    amplitude: NDArray, lower: NDArray, upper: NDArray, decay: NDArray, thickness: float
-) -> None:
-    """Carry an amplitude up through one layer in which y is linear in z.
+def _layer_weights(decay: float, dz: float) -> tuple[float, float, float]:
+    """Weights of what lies below a layer, of its lower and of its upper waterline.
 
-    exp(u) is replaced by its Taylor polynomial in all three weights. They stay exact for y
-    linear in z at any u, and need no exponential and no special case for small u.
+    exp(u) is replaced by its Taylor polynomial in all three. They stay exact for y linear in z at
+    any u, and need no exponential and no special case for small u.
     """
+    u = decay * dz
+    second = f32(1 / 2) + u * (f32(1 / 6) + u * (f32(1 / 24) + u * f32(1 / 120)))
+    first = f32(1) + u * second
+    carried = f32(1) / (f32(1) + u * first)
+    return carried, dz * carried * second, dz * carried * (first - second)
+
+
+@vector_loop
+def _add_layer(work: NDArray, transforms: NDArray, j: int, thickness: float, count: int) -> None:
+    """Carry the first `count` amplitudes up from waterline j to the next."""
     dz = f32(thickness)
-    for k in range(len(amplitude)):
-        u = min(decay[k] * dz, f32(1e4))
-        second = f32(1 / 2) + u * (f32(1 / 6) + u * (f32(1 / 24) + u * f32(1 / 120)))
-        first = f32(1) + u * second
-        layer = second * lower[k] + (first - second) * upper[k]
-        amplitude[k] = (amplitude[k] + dz * layer) / (f32(1) + u * first)
+    for k in range(count):
+        carried, lower, upper = _layer_weights(work[2, k], dz)
+        real = lower * transforms[0, j, k] + upper * transforms[0, j + 1, k]
+        imaginary = lower * transforms[1, j, k] + upper * transforms[1, j + 1, k]
+        work[0, k] = carried * work[0, k] + real
+        work[1, k] = carried * work[1, k] + imaginary
 
 
 @vector_loop
@@ -163,8 +174,8 @@ def _weigh(real: NDArray, imaginary: NDArray, root: NDArray, root0: float, plain
         r = root[m]
         k = r * r
         power = (k * k * real[m]) ** 2 + (k * k * imaginary[m]) ** 2
-        real[m] = power * f32(2) * r / np.sqrt((r + r0) * (k + r0 * r0))
-        plain[m] = real[m] / np.sqrt(abs(r - r0))
+        real[m] = power * f32(2) * r / math.sqrt((r + r0) * (k + r0 * r0))
+        plain[m] = real[m] / math.sqrt(abs(r - r0))
 
 
 @vector_loop
@@ -209,7 +220,7 @@ def _wave_integral(work: NDArray, root: NDArray, onset: NDArray, k0: float) -> f
 @vector_loop
 def _decay_rates(root: NDArray, k0: float, decay: NDArray) -> None:
     for m in range(len(root)):
-        decay[m] = (root[m] * root[m]) ** 2 / f32(k0)
+        decay[m] = min((root[m] * root[m]) ** 2 / f32(k0), f32(1e7))  # or u⁵ may overflow
 
 
 @kernel
@@ -238,11 +249,14 @@ def _integrate(
                 if top < 0 or not scaled > 0:
                     continue
                 _decay_rates(root, scaled, work[2])
-                for part in range(2):
-                    _clear(work[part])
-                    for j in range(top):
-                        thickness = (z[i, j + 1] - z[i, j]) / span[i]
-                        rows = transforms[part]
-                        _add_layer(work[part], rows[j], rows[j + 1], work[2], thickness)
+                _clear(work[0])
+                _clear(work[1])
+                # Short waves do not reach deep layers, so more of them join on the way up.
+                count = 0
+                for j in range(top):
+                    depth = (z[i, top] - z[i, j + 1]) / span[i]
+                    while count < len(root) and work[2, count] * depth < _FADED:
+                        count = min(count + 32, len(root))
+                    _add_layer(work, transforms, j, (z[i, j + 1] - z[i, j]) / span[i], count)
                 integral = _wave_integral(work, root, onset, scaled)
                 result[i, draft, speed] = 4 * span[i] / (math.pi * scaled) * integral

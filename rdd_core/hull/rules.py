@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import curves as c
 from . import parameters as p
-from .batch import formula
+from .batch import formula, padded
 from .curves import NUDGE, Bulb, Section
 from .parameters import MODEL_LENGTH
 from .waterline import entrance_piece, piece_value
@@ -41,6 +41,7 @@ GROUP_RULES = {
     STERN_BULB: (*range(42, 49), CUT_OFF, BULB_STEP),
     STERN_BULB_WIDTH: (WIDE_STERN_BULB,),
 }
+GROUP_TABLE = padded([GROUP_RULES[group] for group in range(GROUPS)], -1)
 
 _IDLE = -1.0  # the value of a rule that does not apply
 
@@ -113,14 +114,21 @@ def widest_entrance(v: NDArray, midship: Section) -> float:
     deck = c.depth(v)
     turn = _vertex_height(v, v[p.ADRFT], v[p.BDRFT], deck)
     special = (c.widest_height(midship, deck), c.forefoot_height(v), turn, midship.side_z)
-    widest, height, overshoots = 0.0, deck, False
+    # Most bows are cleared at once by their greatest angle and length taken together.
+    beam = c.section_half_breadth(midship, special[0])
+    angle = max(c.entrance_angle(v, 0.0), c.entrance_angle(v, deck))
+    angle = max(angle, c.entrance_angle(v, max(turn, 0.0)))
+    stem_turn = c.clamp(c.vertex(v[p.ABOW], v[p.BBOW]), v[p.BK_Z], 1.0)
+    length = v[p.LB] * MODEL_LENGTH - min(c.upper_stem(v, stem_turn), 0.0)
+    if angle < math.pi / 2 and length * math.tan(angle) <= 3 * beam:
+        return beam
+    widest, height = 0.0, deck
     for index in range(9 + len(special)):
         z = c.clamp(deck * index / 8 if index < 9 else special[index - 9], 0.0, deck)
         bulge = entrance_bulge(v, midship, z)
-        overshoots |= bulge > c.section_half_breadth(midship, z)
         if not bulge <= widest:
             widest, height = bulge, z
-    for halving in range(3 if overshoots else 0):
+    for halving in range(3 if widest > beam else 0):
         reach = deck / (16 << halving)
         for z in (max(height - reach, 0.0), min(height + reach, deck)):
             bulge = entrance_bulge(v, midship, z)
