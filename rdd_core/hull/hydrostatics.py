@@ -110,7 +110,7 @@ def hydrostatics(
 
 def block_size(resolution: Resolution) -> int:
     """Hulls whose offsets fit in a core's cache together."""
-    return max(2**19 // resolution.stations**2, 1)
+    return min(max(2**20 // resolution.stations**2, 1), 128)
 
 
 class Sampler:

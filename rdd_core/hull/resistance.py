@@ -78,7 +78,7 @@ def resistance(
     """Resistance and hydrostatics at every draft by every speed, from one sampling of each hull.
 
     Results are NaN where the hydrostatics are, and for a negative speed. Waves shorter than
-    2.5 cells are not resolved, so wave resistance is 0 below about Fn 0.02 (CONVERGED), 0.06
+    2.5 cells are not resolved, so wave resistance is 0 below about Fn 0.02 (CONVERGED), 0.05
     (FAST) or 0.09 (DRAFT).
 
     Args:

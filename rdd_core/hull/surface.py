@@ -46,7 +46,7 @@ class Resolution:
 
 
 DRAFT = Resolution(stations=48, panels=1.0, segments=4, wave_numbers=64, ledge_scan=1)
-FAST = Resolution(stations=128, panels=4.0, segments=8, wave_numbers=128, ledge_scan=3)
+FAST = Resolution(stations=192, panels=4.0, segments=8, wave_numbers=128, ledge_scan=3)
 CONVERGED = Resolution(stations=1024, panels=24.0, segments=48, wave_numbers=1024, ledge_scan=96)
 
 
