@@ -1,0 +1,118 @@
+"""Data: what the models learn from. Only summaries of it go to the browser."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from pages.widgets import charts, downloads, drawings, frame, memo, series, state, tables
+from pages.widgets.text import escaped, with_unit
+from rdd_core import registry
+from rdd_core.views import Designs
+
+ROWS, THUMBNAILS, BINS = 1000, 16, 50
+
+
+def title(column: str) -> str:
+    metric = domain.metrics.get(column)
+    return with_unit(metric.label, metric.unit) if metric else column
+
+
+def filtered(table: pd.DataFrame) -> pd.DataFrame:
+    key = f"filter:{domain.name}"
+    columns = st.multiselect(
+        "Filter by",
+        [name for name in table if table[name].min() < table[name].max()],
+        format_func=title,
+        key=key,
+        persist_state="session",
+        placeholder="No filter",
+        help="Keep the rows within a range. This changes what is shown, not what is trained on.",
+    )
+    passes = np.ones(len(table), bool)
+    for column in columns:
+        values = table[column][np.isfinite(table[column])]
+        ends = float(values.min()), float(values.max())
+        low, high = st.slider(
+            escaped(title(column)),
+            *ends,
+            ends,
+            (ends[1] - ends[0]) / 500,
+            format="%.4g",
+            key=f"{key}:{column}",
+            persist_state="session",
+            help="The range to keep.",
+        )
+        passes &= table[column].between(low, high).to_numpy()
+    return table[passes]
+
+
+def histogram(everything: pd.Series, kept: pd.Series) -> Figure:
+    figure = charts.axes(title(str(everything.name)), "Designs", 210)
+    finite = everything[np.isfinite(everything)]
+    edges = np.histogram_bin_edges(finite.clip(*finite.quantile([0.001, 0.999])), BINS)
+    for name, values, opacity in (("All", finite, 0.3), ("Within the filters", kept, 1.0)):
+        figure.add_bar(
+            x=(edges[1:] + edges[:-1]) / 2,
+            y=np.histogram(values.dropna().clip(edges[0], edges[-1]), edges)[0],
+            name=name,
+            marker={"color": series.COLOURS[series.TRAINING], "opacity": opacity},
+        )
+    return figure.update_layout(barmode="overlay", bargap=0.05, showlegend=False)
+
+
+with frame.page("Data"):
+    domain = registry.find(state.choose_brief().domain)
+    frame.heading(f"Training data: {domain.title.lower()}", "What the models learn from.")
+    with frame.progress() as report:
+        data = domain.dataset(report)
+    parameters = dict(zip(domain.parameters, data.parameters.T, strict=True))
+    table = pd.DataFrame(data.labels | parameters)
+    table.index += 1
+    with st.sidebar:
+        kept = filtered(table)
+    st.markdown("\n".join(f"- {escaped(note)}" for note in data.notes))
+    if kept.empty:
+        st.info("No design passes these filters. Widen one in the sidebar.")
+        st.stop()
+
+    st.markdown(f"##### {len(kept):,} of {len(table):,} designs")
+    shown = st.multiselect(
+        "Histograms of",
+        list(table),
+        list(table)[: min(len(data.labels) or 6, 6)],
+        format_func=title,
+        key=f"histograms:{domain.name}",
+        persist_state="session",
+        help="Pale bars are all the data. The end bars take in the outermost 0.1%.",
+    )
+    columns = st.columns(3)
+    for index, column in enumerate(shown):
+        with columns[index % 3]:
+            charts.show(histogram(table[column], kept[column]), f"histogram-{memo.token(column)}")
+
+    st.markdown("##### Gallery")
+    if st.button("Show others", help="Draw another random sample of the filtered designs."):
+        st.session_state["gallery_draws"] = st.session_state.get("gallery_draws", 0) + 1
+    draw = st.session_state.get("gallery_draws", 0)
+    rows = kept.sample(min(THUMBNAILS, len(kept)), random_state=draw).index.sort_values()
+    sample = Designs([f"Design {row}" for row in rows], data.parameters[rows - 1])
+    drawings.gallery(domain, sample, "gallery")
+
+    st.markdown("##### Table")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        order = st.selectbox(
+            "Sort by",
+            list(table),
+            None,
+            format_func=title,
+            key=f"order:{domain.name}",
+            persist_state="session",
+            width=280,
+            help=f"Sorts all the filtered rows, of which the first {ROWS:,} are shown.",
+        )
+        falling = st.toggle("Largest first", True, key="falling", persist_state="session")
+        downloads.table(kept, f"{domain.name}-data", f"Download all {len(kept):,} rows (.csv)")
+    first = (kept.sort_values(order, ascending=not falling) if order else kept).head(ROWS)
+    config = {column: tables.number_column(title(column)) for column in table}
+    st.dataframe(first, column_config=config | {"_index": "Design"})

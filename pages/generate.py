@@ -1,0 +1,11 @@
+"""Generate: designs for the brief as the sliders move, or a saved run."""
+
+import streamlit as st
+
+from pages.widgets import frame, live, saved
+
+with frame.page("Generate"):
+    if run_id := st.query_params.get("run"):
+        saved.show(run_id)
+    else:
+        live.show()

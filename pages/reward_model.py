@@ -1,0 +1,116 @@
+"""Reward model: train XGBoost to stand in for the physics, and see how well it does."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.widgets import charts, controls, frame, state, tables
+from pages.widgets.text import brief_name, escaped
+from rdd_core import comparing, palette, surrogate, workflow
+from rdd_core.problem import Problem
+
+HELP = {
+    "trees": "More trees fit better, and take longer to train and to ask.",
+    "depth": "Deeper trees capture more interactions, and overfit sooner.",
+    "learning_rate": "How much each tree corrects. A lower rate needs more trees.",
+    "subsample": "Each tree sees this share of the rows, which curbs overfitting.",
+}
+SPLITS = {"random": "Rows at random", "family": "Whole families"}
+
+
+def settings() -> dict[str, Any]:
+    chosen: dict[str, Any] = {}
+    for name, field in surrogate.FIELDS.items():
+        kind = type(getattr(surrogate.Settings, name))
+        chosen[name] = st.number_input(
+            field.label,
+            kind(field.low),
+            kind(field.high),
+            kind(field.default),
+            format="%d" if kind is int else "%g",
+            key=f"xgboost:{name}",
+            persist_state="session",
+            help=HELP.get(name, field.help),
+        )
+    chosen["split"] = st.radio(
+        f"Hold out {surrogate.HELD_OUT:.0%} as",
+        surrogate.SPLITS,
+        format_func=SPLITS.__getitem__,
+        key="xgboost:split",
+        persist_state="session",
+        help="Whole families keep related designs together, which is the harder and fairer test.",
+    )
+    return chosen | {"seed": controls.seed("xgboost:seed")}
+
+
+def quality(problem: Problem, card: dict[str, Any]) -> None:
+    scores = pd.DataFrame(
+        {
+            "Learned figure": problem.title(column),
+            "Held-out R²": found["r2"],
+            "R² of its logarithm": found["r2_of_log"],
+            "Mean error, in its unit": found["mean_error"],
+        }
+        for column, found in card["columns"].items()
+    )
+    config = {name: tables.number_column() for name in scores.columns[1:]}
+    st.dataframe(scores, hide_index=True, column_config=config, placeholder="–")
+    st.caption(
+        f"Trained on {card['rows']['training']:,} designs and tested on "
+        f"{card['rows']['held_out']:,}, all labelled by {escaped(card['labels'])}."
+    )
+    column = st.selectbox(
+        "Figure",
+        list(card["columns"]),
+        format_func=problem.title,
+        width=320,
+        help="The one to plot.",
+    )
+    found, title = card["columns"][column], problem.title(column)
+    left, right = st.columns(2)
+    with left:
+        st.markdown("**Parity on held-out designs**")
+        actual, predicted = found["parity"]["actual"], found["parity"]["predicted"]
+        figure = charts.axes(f"{title}, by {card['labels']}", f"{title}, by XGBoost", 400)
+        marker = {"color": palette.colour(0), "size": 4, "opacity": 0.5}
+        figure.add_scatter(x=actual, y=predicted, mode="markers", marker=marker, name="Held out")
+        charts.add_diagonal(figure, min(actual), max(actual))
+        charts.show(figure, "parity")
+    with right:
+        st.markdown("**Most important features**")
+        shares = pd.Series(found["importances"]).nlargest(15)[::-1]
+        figure = charts.axes("Share of the total gain [%]", "", 400)
+        names = [palette.plain(name) for name in shares.index]
+        figure.add_bar(x=100 * shares, y=names, orientation="h", marker_color=palette.colour(0))
+        charts.show(figure.update_yaxes(type="category"), "importances")
+
+
+with frame.page("Reward model"):
+    problem = state.current_problem()
+    with st.sidebar:
+        chosen = settings()
+    frame.heading(
+        "Reward model",
+        f"XGBoost learns what “{brief_name(problem)}” needs from the solver. Choose it as the "
+        "reward on Generate, which takes the newest.",
+    )
+    if st.button("Train", type="primary", help="With the sidebar's settings. Stay on this page."):
+        with frame.progress() as report:
+            workflow.fit(problem.brief, report=report, **chosen)
+    cards = {folder.name: card for folder, card in comparing.reward_models(problem).items()}
+    if not cards:
+        st.info("No reward model has been trained for this brief yet. Press Train.")
+        st.stop()
+    name = st.selectbox(
+        "Trained for this brief",
+        list(cards),
+        format_func=lambda name: "{0}: {trees} trees of depth {depth}, {split} split".format(
+            name, **cards[name]["settings"]
+        ),
+        help="Newest first.",
+    )
+    if cards[name]["columns"]:
+        quality(problem, cards[name])
+    else:
+        st.info("This brief needs nothing from the solver, so there was nothing to learn.")

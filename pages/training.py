@@ -1,0 +1,102 @@
+"""Training: pre-train and fine-tune in the background."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from pages.widgets import background, controls, frame, state
+from pages.widgets.text import brief_name, escaped
+from rdd_core import jobs, workspace
+from rdd_core.domain import Domain, Fidelity
+from rdd_core.problem import Problem
+
+JOBS_SHOWN = 8
+
+
+def finetuning(problem: Problem) -> None:
+    st.markdown("**Fine-tune**")
+    st.caption(escaped(f"Lean a model towards “{brief_name(problem)}”."))
+    model = Path(controls.model(problem.domain)).name
+    left, right = st.columns(2)
+    with left:
+        algorithm = controls.algorithm("finetune_algorithm")
+        reward = controls.reward(problem.domain)
+    with right:
+        rounds = st.number_input(
+            "Rounds",
+            1,
+            100_000,
+            None,
+            key="rounds",
+            persist_state="session",
+            placeholder="The algorithm's usual",
+            help="Each round samples designs, scores them, and trains on the better ones.",
+        )
+        seed = controls.seed("finetune_seed")
+    if st.button("Start fine-tuning", type="primary", help="It runs in the background."):
+        options = {"model": model, "algorithm": algorithm, "reward": reward, "rounds": rounds}
+        title = f"Fine-tuning for {brief_name(problem)}"
+        jobs.start("finetune", title, brief=problem.brief.content(), seed=seed, **options)
+
+
+def pretraining(domain: Domain) -> None:
+    st.markdown("**Pre-train**")
+    st.caption(escaped(f"Teach a new model what {domain.title.lower()} look like."))
+    denoiser = st.selectbox(
+        "Denoiser",
+        list(domain.recipes),
+        format_func=controls.denoiser_label,
+        key=f"denoiser:{domain.name}",
+        persist_state="session",
+        help="The network that removes the noise. The first is the usual one.",
+    )
+    steps = st.number_input(
+        "Steps",
+        1,
+        100_000_000,
+        domain.recipes[denoiser].steps,
+        1000,
+        key=f"steps:{domain.name}:{denoiser}",
+        persist_state="session",
+        help="Batches to train on. The usual number takes minutes on a CPU, or more.",
+    )
+    seed = controls.seed("pretrain_seed")
+    if st.button("Start pre-training", help="It runs in the background."):
+        title = f"Pre-training {controls.denoiser_label(denoiser)} on {domain.title.lower()}"
+        jobs.start("train", title, domain=domain.name, denoiser=denoiser, steps=steps, seed=seed)
+
+
+with frame.page("Training"):
+    problem = state.current_problem()
+    frame.heading("Training", "Jobs go on if you reload the page, or even restart the server.")
+    left, right = st.columns([3, 2], border=True)
+    with left, frame.guarded():
+        finetuning(problem)
+    with right:
+        pretraining(problem.domain)
+
+    st.markdown("##### Jobs")
+    found = [job for job in jobs.listing().values() if job.verb != "optimize"]
+    if not found:
+        st.info("No job has been started yet. Its loss and reward will be plotted here.")
+    for index, job in enumerate(found):
+        if index == 0 or job.status().active:
+            with st.container(border=True):
+                background.follow(job, background.curves)
+        elif index < JOBS_SHOWN:
+            label = escaped(f"{job.title} ({job.id}): {job.status().state}")
+            earlier = st.expander(label, key=f"job:{job.id}", on_change="rerun")
+            if earlier.open:
+                with earlier:
+                    background.follow(job, background.curves)
+    if found:
+        solver = escaped(problem.domain.solvers[Fidelity.FAST])
+        st.caption(f"Rewards are by the fast solver: for the sidebar's brief, {solver}.")
+
+    st.markdown("##### Models")
+    models = [
+        {"Model": controls.model_label(folder, card), "Command that makes it": card.get("command")}
+        for folder, card in workspace.models(problem.domain.name).items()
+    ]
+    st.dataframe(pd.DataFrame(models), hide_index=True)

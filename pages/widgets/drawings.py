@@ -1,0 +1,54 @@
+"""Showing what a domain's `Views` draw: panels, thumbnails and the 3D scene."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+import streamlit as st
+
+from pages.widgets import charts, memo
+from pages.widgets.text import escaped
+from rdd_core.domain import Domain
+from rdd_core.problem import Problem
+from rdd_core.views import Designs, Panel
+
+MOST = 8
+"""Designs in one drawing: as many as there are colours."""
+
+
+def panels(found: Iterable[Panel], key: str) -> None:
+    """Two abreast, each as soon as it is made. Wide tables get a row to themselves."""
+    free: list = []
+    for index, panel in enumerate(found):
+        is_table = isinstance(panel.content, pd.DataFrame)
+        wide = is_table and panel.content.shape[1] > 5
+        free = [st.container()] if wide else free or list(st.columns(2))
+        with free.pop(0):
+            st.markdown(f"**{escaped(panel.title)}**")
+            if is_table:
+                st.dataframe(panel.content, hide_index=panel.content.index.dtype.kind == "i")
+            else:
+                charts.show(panel.content, f"{key}-{index}")
+            if panel.caption:
+                st.caption(escaped(panel.caption))
+
+
+def draw(problem: Problem, designs: Designs, key: str) -> None:
+    made = memo.token("drawn", problem.brief, designs)
+    views = problem.domain.views()
+    panels(memo.remembered(made, lambda: list(views.draw(designs, problem.brief))), key)
+
+
+def scene(problem: Problem, designs: Designs, key: str) -> None:
+    made = memo.token("scene", problem.brief, designs)
+    page = memo.remembered(made, lambda: problem.domain.views().scene(designs, problem.brief))
+    if page:
+        import stpyvista  # slow, and it raises outside Streamlit
+
+        view = {"backend": "trame", "height": 380, "width": "stretch", "use_container_width": True}
+        stpyvista._stpv_component(key=key, data={"_html": page} | view)
+        st.caption("Drag to turn, and scroll to zoom.")
+
+
+def gallery(domain: Domain, designs: Designs, key: str) -> None:
+    made = memo.token("gallery", domain.name, designs)
+    charts.show(memo.remembered(made, lambda: domain.views().gallery(designs)), key)

@@ -1,0 +1,45 @@
+"""Results remembered by what made them, for all tabs. Nothing in here may be changed.
+
+Streamlit's own caches cannot hold work that draws a progress bar outside itself.
+"""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from rdd_core.views import Designs
+
+T = TypeVar("T")
+
+_MOST = 96
+_results: OrderedDict[str, Any] = OrderedDict()
+_lock = threading.Lock()
+
+
+def token(*parts: object) -> str:
+    """A short name for designs, bytes, and values whose `repr` says all about them."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, Designs):
+            part = repr(list(part.names)).encode() + part.parameters.tobytes()
+        digest.update((part if isinstance(part, bytes) else repr(part).encode()) + b"\0")
+    return digest.hexdigest()[:20]
+
+
+def known(key: str) -> bool:
+    return key in _results
+
+
+def remembered(key: str, make: Callable[[], T]) -> T:
+    with _lock:
+        if key in _results:
+            _results.move_to_end(key)
+            return _results[key]
+    result = make()
+    with _lock:
+        _results[key] = result
+        while len(_results) > _MOST:
+            _results.popitem(last=False)
+    return result

@@ -1,0 +1,93 @@
+"""How new a run's designs are: the map, the nearest training design, and a varied shortlist."""
+
+import numpy as np
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from pages.widgets import charts, drawings, memo, selection, series
+from pages.widgets.series import Series
+from rdd_core import novelty
+from rdd_core.views import Designs
+
+_BACKDROP = 2500
+
+
+def show(each: Series) -> None:
+    run, domain = each.run, each.run.problem.domain
+    left, right = st.columns(2)
+    with left:
+        st.markdown("**Map of shapes**")
+        selection.plot(each, _map(each), "map")
+        st.caption("Like shapes lie close together. Click or drag to select designs.")
+    with right:
+        st.markdown("**Shortlist of good designs that differ**")
+        _shortlist(each)
+    rows = selection.rows(each)[: drawings.MOST]
+    if not rows:
+        st.info("Select designs to see the training design nearest to each.")
+        return
+    chosen = run.designs(rows)
+    near = memo.remembered(
+        memo.token("nearest", domain.name, chosen),
+        lambda: novelty.nearest(domain, chosen.parameters),
+    )
+    st.markdown("##### Nearest training design")
+    index = st.radio(
+        "Selected design, and its Chamfer distance to the nearest [share of the length]",
+        range(len(rows)),
+        format_func=lambda i: f"Rank {rows[i] + 1}: {near.distances[i]:.3g}",
+        horizontal=True,
+        help="The mean gap from each shape's points to the nearest on the other, summed both "
+        "ways, with both at unit length. 0 is a copy.",
+    )
+    neighbour = near.rows[index]
+    pair = np.stack([chosen.parameters[index], domain.dataset().parameters[neighbour]])
+    names = [chosen.names[index], f"Training design {neighbour + 1}"]
+    drawings.draw(run.problem, Designs(names, pair), "neighbour")
+
+
+def _map(each: Series) -> Figure:
+    domain, designs = each.run.problem.domain, each.run.designs()
+    training, places = memo.remembered(
+        memo.token("map", domain.name, designs),
+        lambda: novelty.shape_map(domain, designs.parameters),
+    )
+    backdrop = training[np.random.default_rng(0).permutation(len(training))[:_BACKDROP]]
+    figure = charts.axes("First principal axis of shape", "Second principal axis", 400)
+    figure.add_scatter(
+        x=backdrop[:, 0],
+        y=backdrop[:, 1],
+        name=series.TRAINING,
+        mode="markers",
+        marker={"color": series.COLOURS[series.TRAINING], "size": 3, "opacity": 0.4},
+        hoverinfo="skip",
+    )
+    x, y = places.T
+    charts.add_designs(
+        figure, each.name, x, y, np.arange(len(x)), {"color": each.colour, "size": 6}
+    )
+    charts.add_rings(figure, x, y, selection.rows(each))
+    return figure.update_layout(dragmode="select")
+
+
+def _shortlist(each: Series) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        count = st.number_input(
+            "How many, K",
+            1,
+            24,
+            6,
+            key="shortlist",
+            persist_state="session",
+            width=190,
+            help="Starts from the best design, and keeps adding the good one that is least like "
+            "those already chosen.",
+        )
+        rows = novelty.shortlist(each.run, count)
+        about = "Make these the selected designs, to draw, compare or download under Results."
+        st.button("Select these", on_click=selection.select, args=(each, rows), help=about)
+    if not each.run.table["feasible"].any():
+        st.warning("None of these meets the brief.")
+    elif len(rows) < count:
+        st.caption(f"Only {len(rows)} to choose from: the rest break a limit, or are copies.")
+    drawings.gallery(each.run.problem.domain, each.run.designs(rows), "shortlist-gallery")

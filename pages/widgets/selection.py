@@ -1,0 +1,51 @@
+"""Which of a run's designs are selected, by the table, by a plot or by the shortlist.
+
+They are held by their parameters, since verification changes the ranks.
+"""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from pages.widgets import charts
+from pages.widgets.series import Series
+
+_DEFAULT = 3
+
+
+def rows(each: Series) -> list[int]:
+    """The selected rows; until the user chooses, the first few that meet the brief."""
+    key, wanted = st.session_state.get("selected", (None, set()))
+    if key != each.key:
+        return list(range(min(_DEFAULT, max(int(each.run.table["feasible"].sum()), 1))))
+    found = {row.tobytes(): index for index, row in reversed(list(enumerate(_parameters(each))))}
+    return sorted(found[design] for design in wanted if design in found)
+
+
+def select(each: Series, chosen: Sequence[int], *, by_table: bool = False) -> None:
+    parameters = _parameters(each)
+    st.session_state["selected"] = each.key, {parameters[row].tobytes() for row in chosen}
+    if not by_table:  # a new table is made, with these rows ticked
+        st.session_state["selections"] = st.session_state.get("selections", 0) + 1
+
+
+def table_key(each: Series) -> str:
+    checked = int((each.run.table["verification"] != "").sum())
+    return f"designs-{each.key}-{checked}-{st.session_state.get('selections', 0)}"
+
+
+def plot(each: Series, figure: Figure, key: str) -> None:
+    """Show a figure whose points, from `charts.add_designs`, select their designs."""
+
+    def picked() -> None:
+        points = st.session_state[key]["selection"]["points"]
+        ranks = [point["customdata"] for point in points if point.get("customdata")]
+        if ranks:
+            select(each, [(r["0"] if isinstance(r, dict) else r[0]) - 1 for r in ranks])
+
+    charts.show(figure, key, on_select=picked)
+
+
+def _parameters(each: Series) -> Sequence:
+    return list(each.run.designs().parameters)

@@ -1,0 +1,87 @@
+"""The runs that Generate sets side by side, each made once for its settings."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.widgets import frame, memo
+from pages.widgets.controls import FINE_TUNED, Sampling
+from rdd_core import comparing, palette, workflow, workspace
+from rdd_core.problem import Problem
+from rdd_core.runs import Run
+
+TRAINING, UNGUIDED, GUIDED = "Training data", "Pre-trained", "Guided"
+TUNED, OPTIMISED = "Fine-tuned + guided", "Optimised"
+COLOURS = {
+    TRAINING: palette.GREY,
+    UNGUIDED: palette.colour(1),
+    GUIDED: palette.colour(0),
+    TUNED: palette.colour(2),
+    OPTIMISED: palette.colour(3),
+}
+
+
+@dataclass(frozen=True)
+class Series:
+    """A run under its name in plots. `key` tells it from every other."""
+
+    name: str
+    run: Run
+    key: str
+    colour: str
+
+
+def plans(problem: Problem, sampling: Sampling) -> dict[str, Sampling]:
+    """How to sample each series. The fine-tuned one is there if a model fits the brief."""
+    cards = workspace.models(problem.domain.name)
+    chosen = cards[Path(sampling.model)]
+    base: Path = Path(sampling.model)
+    tuned = comparing.tuned_model(problem, chosen["denoiser"])
+    if chosen.get("stage") == FINE_TUNED:
+        untuned = [folder for folder, card in cards.items() if card.get("stage") != FINE_TUNED]
+        alike = [folder for folder in untuned if cards[folder]["denoiser"] == chosen["denoiser"]]
+        tuned, base = base, next(iter(alike + untuned), base)
+    guided = replace(sampling, model=str(base))
+    found = {UNGUIDED: with_candidates(guided, 1), GUIDED: guided}
+    return found | ({TUNED: replace(sampling, model=str(tuned))} if tuned else {})
+
+
+def with_candidates(sampling: Sampling, candidates: int) -> Sampling:
+    """With one candidate neither α nor the reward matters, so one run serves them all."""
+    if candidates == 1:
+        return replace(sampling, candidates=1, temperature=0.0, reward="physics")
+    return replace(sampling, candidates=candidates)
+
+
+def key(problem: Problem, sampling: Sampling) -> str:
+    return memo.token("generated", problem.brief, sampling)
+
+
+def generated(name: str, problem: Problem, sampling: Sampling, bar: DeltaGenerator) -> Series:
+    def make() -> Run:
+        # The run then records the model by its id, which means the same on any machine.
+        arguments: dict[str, Any] = asdict(sampling) | {"model": Path(sampling.model).name}
+        with frame.progress(bar, f"{name}, M = {sampling.candidates}: ") as report:
+            return workflow.generate(problem.brief, **arguments, verify=0, report=report)
+
+    made = key(problem, sampling)
+    return Series(name, memo.remembered(made, make), made, COLOURS[name])
+
+
+def training(problem: Problem, bar: DeltaGenerator) -> Series:
+    def make() -> Run:
+        with frame.progress(bar, f"{TRAINING}: ") as report:
+            problem.domain.dataset(report)
+            return comparing.training_run(problem, report)
+
+    made = memo.token("training", problem.brief)
+    return Series(TRAINING, memo.remembered(made, make), made, COLOURS[TRAINING])
+
+
+def saved(run_id: str, run: Run) -> Series:
+    cards = {f.name: card for f, card in workspace.models(run.problem.domain.name).items()}
+    tuned = cards.get(Path(run.record["model"]).name, {}).get("stage") == FINE_TUNED
+    name = OPTIMISED if run.record["verb"] == "optimize" else TUNED if tuned else GUIDED
+    return Series(name, run, memo.token("saved", run_id), COLOURS[name])

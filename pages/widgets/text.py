@@ -1,0 +1,51 @@
+"""Words for the screen. Whatever a user wrote must pass `escaped`, or Plotly's `palette.plain`."""
+
+import re
+
+from rdd_core.domain import Field
+from rdd_core.problem import Problem
+
+
+def escaped(text: object) -> str:
+    """Text that Streamlit's Markdown shows as it is: no links, images, maths, icons or emoji."""
+    # Emoji and bare links are found after backslashes are read, so those need breaking up.
+    broken = re.sub(r"(:|@|www)(?=\S)", "\\1\u200b", " ".join(str(text).split()))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", broken)
+
+
+def with_unit(label: str, unit: str) -> str:
+    return f"{label} [{unit}]" if unit else label
+
+
+def field_label(field: Field) -> str:
+    return escaped(with_unit(field.label, field.unit))
+
+
+def brief_name(problem: Problem) -> str:
+    return problem.brief.name or problem.domain.title
+
+
+def objective_axis(problem: Problem) -> str:
+    return f"{problem.objective_title}, {'higher' if problem.sign > 0 else 'lower'} is better"
+
+
+def summary(problem: Problem) -> str:
+    """What a brief asks, in a line."""
+    brief = problem.brief
+    goals = [f"{goal.goal[:-2]}se {problem.title(goal.metric)}" for goal in brief.objectives]
+    parts = [(" against " if brief.pareto else " and ").join(goals) or "meet the targets"]
+    parts += [f"{problem.title(name)} = {value:.5g}" for name, value in brief.targets.items()]
+    if len(brief.points) > 1:
+        parts.append(f"{len(brief.points)} operating points")
+    for point in brief.points if len(brief.points) == 1 else ():
+        fields = problem.domain.point_fields
+        parts += [
+            f"{fields[name].label} {value:,.8g} {fields[name].unit}".strip()
+            for name, value in point.conditions.items()
+            if name in fields and (len(point.conditions) < 3 or value != fields[name].default)
+        ]
+    parts.append(f"{len(brief.limits)} limits")
+    if brief.start:
+        parts.append(f"starting from {brief.start.name}")
+    line = " · ".join(parts)
+    return line[0].upper() + line[1:]
