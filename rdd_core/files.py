@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
 
 import pandas as pd
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from rdd_core.errors import InputError
 
@@ -38,11 +38,11 @@ class Upload:
 
     def text(self) -> str:
         """The content, saved as UTF-8, UTF-16 or Windows-1252, with plain line ends."""
-        match = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
-        best = match.best()
-        if best is None or "\0" in str(best):
+        decoded = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"])
+        text = decoded.unicode_markup
+        if text is None or "\0" in text:
             raise InputError(f"{self.name} is not readable text; save it as UTF-8.")
-        return io.StringIO(str(best), newline=None).read()
+        return io.StringIO(text, newline=None).read()
 
 
 def gather(paths: Iterable[str | Path]) -> list[Upload]:

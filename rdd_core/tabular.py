@@ -80,7 +80,9 @@ def _delimited(upload: Upload) -> Table:
 
     text = upload.text()
     _check_shape(text.count("\n"), 0)
-    sample = "".join(itertools.islice(io.StringIO(text[:200_000]), 30))
+    lines = text[:200_000].split("\n")[:30]
+    # A header such as "mass, kg;span, m" is no guide to the separator; rows of numbers are.
+    sample = "\n".join([line for line in lines if re.search(r"\d", line)] or lines)
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|", " "])
     separator = (dialect and dialect.delimiter) or ","
     if separator == " ":
@@ -90,7 +92,9 @@ def _delimited(upload: Upload) -> Table:
         head = list(itertools.islice(records, _HEAD_ROWS))
         width = max(map(len, head), default=0)
         _check_shape(text.count("\n"), width)
-        layout = _layout(pd.DataFrame(head, dtype=object))
+        layout = _layout(pd.DataFrame([row + [""] * (width - len(row)) for row in head]))
+        if layout.mark is None and separator == ";" and re.search(r"\d,\d", sample):
+            layout = replace(layout, mark=",")  # the reason that the file has semicolons
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = pd.read_csv(
                 io.BytesIO(text.encode()),
@@ -103,7 +107,6 @@ def _delimited(upload: Upload) -> Table:
                 na_values=[""],
                 # With decimal commas, 1.234 may be a whole number: `typed` decides by column.
                 dtype="string" if layout.mark == "," else None,
-                float_precision="round_trip",
             )
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).rpartition("error: ")[2].strip()
@@ -117,7 +120,9 @@ def _excel(upload: Upload) -> Table:
     _check_sheet_sizes(upload)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(upload.data))
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        ]
     except CalamineError:
         raise InputError("damaged, or not an Excel workbook") from None
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
@@ -207,7 +212,7 @@ def _layout(head: pd.DataFrame) -> _Layout:
     counting = [cell.removesuffix(".0") for cell in cells.iloc[min(first, len(cells) - 1)] if cell]
     if len(counting) > 2 and counting == [str(i) for i in range(len(counting))]:
         header, start = None, first + 1
-    elif full[:first].any():
+    elif full[:first].any() or filled[:first].max(initial=0) >= max(2, filled.max() / 2):
         row = first - 1 - int(filled[:first][::-1].argmax())
         while row and filled[row - 1] == filled[row] and not numeric[row - 1]:
             row -= 1  # the lower one holds units, or is a row of data with few numbers

@@ -171,29 +171,28 @@ def _coordinate_rows(lines: list[str]) -> dict[int, Row]:
         raise InputError("no coordinates found; expected a line of x and y for each point")
     first, last = fits.index("xxxx"), fits.rindex("xxxx") + 3
 
-    def is_damaged(index: int) -> bool:
-        """Whether a line outside `rows` was meant as a point rather than as a caption."""
-        if not 0 <= index < len(places) or places[index] in rows:
-            return False
-        found = fields[places[index]]
-        numeric = [field for field in found if _NUMBER.fullmatch(field)]
-        if first < index < last:
-            is_count = len(found) == 1 and found[0].rstrip(".").isdigit()
-            return not is_count and (
-                len(numeric) >= len(found) / 2 and any("." in f for f in found)
-            )
-        beyond = index + (1 if index > last else -1)
-        between_points = 0 <= beyond < len(places) and places[beyond] in rows
-        return between_points and len(found) == width and found[0] in numeric
-
-    for index in range(first - 1, last + 2):
-        if is_damaged(index):
-            raise _not_a_number(places[index], lines)
     rows = {n: rows[n] for n in places[first : last + 1] if n in rows}
+    x = np.array([row[0] for row in rows.values()], dtype=float)
+    for n in places[first:last]:
+        if n not in rows and _is_damaged_point(fields[n]):
+            raise _not_a_number(n, lines)
+    # A line just outside the run is a point too if it carries on from the x values there.
+    for index, (end, inner) in ((first - 1, x[:2]), (last + 1, x[:-3:-1])):
+        found = fields[places[index]] if 0 <= index < len(places) else []
+        start = _row(found[:1]) if _is_damaged_point(found) else None
+        if start and start[0] is not None and abs(start[0] - end) <= 2 * abs(end - inner):
+            raise _not_a_number(places[index], lines)
     for n, row in rows.items():
         if any(value is not None and not abs(value) < 1e12 for value in row):
             raise _not_a_number(n, lines)
     return _without_counts(rows)
+
+
+def _is_damaged_point(fields: list[str]) -> bool:
+    """Whether a line that is no point was meant as one, rather than as a caption or a count."""
+    numeric = [field for field in fields if _NUMBER.fullmatch(field)]
+    has_decimals = any(re.search(r"\.\d", field) for field in fields)
+    return has_decimals and len(numeric) >= len(fields) / 2
 
 
 def _not_a_number(line_number: int, lines: list[str]) -> InputError:
@@ -202,19 +201,21 @@ def _not_a_number(line_number: int, lines: list[str]) -> InputError:
 
 
 def _without_counts(rows: dict[int, Row]) -> dict[int, Row]:
-    """Drop point counts, numeric names and end marks: whole numbers well clear of the outline."""
+    """Drop point counts, numeric names and end marks: whole numbers apart from the outline."""
     places = list(rows)
-    table = np.array(list(rows.values()), dtype=float)
+    table = np.nan_to_num(np.array(list(rows.values()), dtype=float))
     if table.shape[1] != 2:
         return rows
-    inner = np.nan_to_num(table[2:-1])
-    low, high = inner.min(axis=0), inner.max(axis=0)
-    margin = np.array([0.5, 0.1]) * (high[0] - low[0])
-    clear = ((table < low - margin) | (table > high + margin)).any(axis=1)
-    counts = (table.min(axis=1) > 2) & (table.sum(axis=1) == np.arange(len(table))[::-1])
-    extra = (table == table.round()).all(axis=1) & (clear | counts)
-    start = int(extra[0]) + int(extra[:2].all())
-    return {n: rows[n] for n in places[start : len(places) - int(extra[-1])]}
+    whole = (table == table.round()).all(axis=1) & (table != 0).all(axis=1)
+    step = np.hypot(*np.diff(table, axis=0).T)
+
+    def is_extra(row: int, steps: NDArray) -> bool:
+        return bool(whole[row] and steps[0] > 4 * steps[1:3].max())
+
+    start = 2 if whole[0] and is_extra(1, step[1:]) else int(is_extra(0, step))
+    if whole[0] and table[0].min() > 2 and table[0].sum() == len(table) - 1:  # Lednicer's counts
+        start = max(start, 1)
+    return {n: rows[n] for n in places[start : len(places) - is_extra(-1, step[::-1])]}
 
 
 def _points(rows: dict[int, Row]) -> tuple[NDArray, NDArray]:

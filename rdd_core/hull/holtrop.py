@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from rdd_core.errors import InputError
 from rdd_core.hull.hydrostatics import hydrostatics
 from rdd_core.hull.resistance import (
-    SEA_WATER_DENSITY,
     GRAVITY,
+    SEA_WATER_DENSITY,
     SEA_WATER_VISCOSITY,
     friction_coefficient,
 )

@@ -75,7 +75,9 @@ def _buttock(side: Surface, offset: float) -> list[NDArray]:
         rise = side.y[rows, i + 1] - side.y[rows, i]
         share = (offset - side.y[rows, i]) / np.where(rise == 0, 1, rise)
         ends.append(side.x[rows, i] + share * (side.x[rows, i + 1] - side.x[rows, i]))
-    return [_loop(ends[0][run], ends[1][run], side.z[run]) for run in _runs(wider.any(axis=1))]
+    return [
+        _loop(ends[0][run], ends[1][run], side.z[run]) for run in _runs(side.y.max(axis=1) > offset)
+    ]
 
 
 def _loop(fore: NDArray, aft: NDArray, z: NDArray) -> NDArray:

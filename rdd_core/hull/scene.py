@@ -48,8 +48,13 @@ function turn(now) {
   const renderer = renderWindow.getRenderers().find(each => each.getActors().length);
   if (renderer) {
     const camera = renderer.getActiveCamera();
-    if (before === null) camera.zoom(Math.min(1, innerWidth / innerHeight / ASPECT));
-    else if (turning) camera.azimuth(DEGREES_PER_MS * Math.min(now - before, 200));
+    if (before === null) {
+      camera.zoom(Math.min(1, innerWidth / innerHeight / ASPECT));
+      // The viewer's own empty renderer would otherwise take the mouse.
+      renderWindow.removeRenderer(renderWindow.getRenderers()[0]);
+    } else if (turning) {
+      camera.azimuth(DEGREES_PER_MS * Math.min(now - before, 200));
+    }
     before = now;
     renderer.resetCameraClippingRange();
     renderWindow.render();
@@ -87,11 +92,7 @@ def scene_html(
     scene = _Scene()
     actors = []
     for mesh, colour in zip(meshes, itertools.cycle(colours)):
-        shell = pv.PolyData.from_regular_faces(mesh.vertices, mesh.faces)
-        # Splitting the vertices along sharp edges keeps the deck edge and the transom crisp.
-        shell = shell.compute_normals(
-            split_vertices=True, consistent_normals=False, feature_angle=35
-        )
+        shell = _shaded(mesh)
         wet, dry = shell.clip("z", origin=(0, 0, 0), return_clipped=True)
         actors += [scene.actor(wet, BOTTOM), scene.actor(dry, colour)]
     actors.append(
@@ -118,10 +119,25 @@ def _afloat(meshes: list[Mesh], draft_ratio: NDArray) -> list[Mesh]:
     return [Mesh(m.vertices + shift, m.faces) for m, shift in zip(meshes, shifts, strict=True)]
 
 
+def _shaded(mesh: Mesh) -> "PolyData":
+    """The mesh with normals that are smooth on its curves and crisp at its edges."""
+    import pyvista as pv
+
+    shell = pv.PolyData.from_regular_faces(mesh.vertices, mesh.faces)
+    shell = shell.compute_normals(split_vertices=True, consistent_normals=False, feature_angle=35)
+    # VTK counts every triangle alike, so slivers would tint the flat faces beside them.
+    a, b, c = np.asarray(shell.points)[shell.regular_faces.T]
+    normals = np.zeros((shell.n_points, 3))
+    np.add.at(normals, shell.regular_faces, np.cross(b - a, c - a)[:, None])
+    size = np.linalg.norm(normals, axis=1, keepdims=True)
+    shell.point_data["Normals"] = normals / np.where(size > 0, size, 1)
+    return shell
+
+
 @functools.cache
 def _viewer() -> str:
     """stpyvista's viewer up to the end of its body, without its links to other files."""
-    page = distribution("stpyvista").locate_file(_VIEWER).read_text("utf-8")
+    page = distribution("stpyvista").locate_file(_VIEWER).read_bytes().decode()
     page = re.sub(r'<script type="text/javascript" src="[^"]+"></script>', "", page)
     page = re.sub(r"`https://kitware\.github\.io/vtk-js/icon/[^`]*`", '"data:,"', page)
     return page.rpartition("</body>")[0]

@@ -120,7 +120,7 @@ def keel_levers(y: NDArray, z: NDArray, draft: NDArray, heel_deg: NDArray) -> ND
     """
     heels, place = np.unique(abs(heel_deg), return_inverse=True)
     kn = np.full((len(y), len(heels)), np.nan)
-    rows = [np.require(array, np.float64, "CW") for array in (y, z, draft)]
+    rows = [np.require(array, np.float64, ["C", "W"]) for array in (y, z, draft)]
     run_rows(_heel_all, (*rows, kn), np.radians(heels), grain=8)
     return np.sign(heel_deg) * kn[:, place]
 

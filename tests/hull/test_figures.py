@@ -1,0 +1,63 @@
+import base64
+import json
+import re
+
+import numpy as np
+import pytest
+
+from rdd_core.errors import InputError
+from rdd_core.files import Upload, unpack
+from rdd_core.hull import form
+from rdd_core.hull.figures import gallery, gz_curves, lines_plan
+from rdd_core.hull.lines import hull_lines
+from rdd_core.hull.parameters import DD
+from rdd_core.hull.sampling import random_hulls
+from rdd_core.hull.scene import scene_html
+
+
+@pytest.fixture(scope="module")
+def hulls():
+    return random_hulls(5, np.random.default_rng(4), ship_like=True)
+
+
+def test_waterlines_lie_on_the_hull(hulls):
+    deck = hull_lines(hulls[0]).waterlines[-1]
+    x, y = deck[(deck[:, 0] > deck[0, 0]) & (deck[:, 0] < deck[-1, 0] - 1e-9)].T
+    assert y == pytest.approx(form.half_breadths(hulls[0], x, 10 * hulls[0, DD])[0, 0], abs=1e-6)
+
+
+def test_the_gallery_is_light_and_names_stay_text(hulls):
+    figure = gallery(hulls, ["<a href='x'>1</a>", *"2345"])
+    assert len(figure.to_json()) < 20_000 * len(hulls)
+    assert "<" not in figure.data[-1].text[0]
+    assert gallery(hulls[:0], []).data
+
+
+def test_the_lines_plan_is_undistorted_with_one_legend_entry_a_hull(hulls):
+    figure = lines_plan(hulls[:2], ["A", "B"], [0.4, 0.5])
+    assert [trace.name for trace in figure.data if trace.showlegend] == ["A", "B"]
+    assert [axis.scaleanchor for axis in figure.select_yaxes()] == ["x", "x2", "x3"]
+
+
+def test_gz_curves_have_units():
+    figure = gz_curves(np.arange(3.0), np.ones((2, 3)), ["A", "B"], flooding_deg=2)
+    assert len(figure.data) == 2
+    assert figure.layout.yaxis.title.text.endswith("[m]")
+
+
+def test_the_scene_is_self_contained_and_floats_the_hull_at_its_draft(hulls):
+    page = scene_html(hulls[0], 0.25)
+
+    assert not re.search(r"<script[^>]* src=|kitware\.github\.io/vtk-js/icon", page)
+    archive = base64.b64decode(re.search(r'base64Str: "([^"]+)"', page)[1])
+    index = json.loads(unpack(Upload("scene.zip", archive))[0].data)
+    _camera, wet, dry, _water = index["scene"]["dependencies"][0]["dependencies"]
+    for actor, span in ((wet, [-0.25, 0]), (dry, [0, 0.75])):
+        points = actor["dependencies"][0]["dependencies"][0]["properties"]["points"]
+        z = np.frombuffer(base64.b64decode(index["hashes"][points["hash"]]["content"]), "f4")[2::3]
+        assert [z.min(), z.max()] == pytest.approx(10 * hulls[0, DD] * np.array(span), abs=1e-5)
+
+
+def test_the_scene_refuses_a_crowd(hulls):
+    with pytest.raises(InputError, match="1 to 12 hulls"):
+        scene_html(np.repeat(hulls, 3, axis=0), 0.5)
