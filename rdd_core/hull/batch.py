@@ -3,6 +3,8 @@
 Compiled code counts no references, which keeps threads from contending.
 So it cannot allocate: Python passes in all storage. Call a `formula` only from code compiled
 with these decorators, since code that does count would free arrays that a formula hands back.
+
+Numba compiles a formula again for each constant integer passed to it; `int(CONSTANT)` avoids that.
 """
 
 import math
@@ -18,24 +20,24 @@ from numpy.typing import ArrayLike, NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _CHUNKS_PER_THREAD = 4  # evens out threads that share a core with other work
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. Division by zero gives NaN or inf, as in NumPy."""
-    compiled = njit(nogil=True, cache=True, error_model="numpy", _nrt=False)(function)
-    return cast(Function, compiled)
+    return cast(Function, njit(nogil=True, cache=True, **_OPTIONS)(function))
 
 
 def formula(function: Function) -> Function:
     """Make a function callable from kernels."""
-    return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def vector_loop(function: Function) -> Function:
     """Like `formula`, but sums may be reordered so that loops vectorise. NaN still propagates."""
     flags = {"reassoc", "contract", "arcp", "nsz"}
-    compiled = register_jitable(error_model="numpy", _nrt=False, fastmath=flags)(function)
+    compiled = register_jitable(**_OPTIONS, fastmath=flags)(function)
     return cast(Function, compiled)
 
 

@@ -179,7 +179,7 @@ def _end_half_breadths(hull: Hull, surface: Surface, z: NDArray, j: int) -> tupl
     """Half-breadths on waterline j of the transom, and of the bow bulb at the stem."""
     height, bulb = z[j] + surface.side[j] * NUDGE, 0.0
     if height < hull.bow_bulb.top:
-        nose = w.get_piece(s.line_at(surface, j), np.int64(w.NOSE))
+        nose = w.get_piece(s.line_at(surface, j), int(w.NOSE))
         x = min(c.stem(hull.v, hull.bow_bulb.top), nose.origin)
         bulb = w.piece_value(nose, x) if (nose.origin - x) * nose.rate < 1 else 0.0
     return max(c.section_half_breadth(hull.transom, height), 0.0), bulb

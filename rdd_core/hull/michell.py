@@ -141,7 +141,7 @@ def _transform(cells: NDArray, basis: NDArray, transforms: NDArray) -> None:
 
 
 @vector_loop
-def _layer_weights(decay: float, dz: float) -> tuple[float, float, float]:
+def _layer_weights(decay: f32, dz: f32) -> tuple[f32, f32, f32]:
     """Weights of what lies below a layer, of its lower and of its upper waterline.
 
     exp(u) is replaced by its Taylor polynomial in all three. They stay exact for y linear in z at

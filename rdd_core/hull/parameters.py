@@ -80,7 +80,7 @@ STERN_BULB_COLUMNS: Final = (KAPPA_SB, LSB, HSBOA, HSB, BSB, LSBM, RSB)
 
 def as_vectors(vectors: ArrayLike) -> NDArray[np.float64]:
     """Hull vectors as a contiguous, writeable (n, 45) float64 array; one vector becomes one row."""
-    array = np.require(np.atleast_2d(vectors), np.float64, "CWE")
+    array = np.require(np.atleast_2d(vectors), np.float64, ["C", "W", "E"])
     if array.ndim != 2 or array.shape[1] != len(LABELS):
         raise ValueError(f"Hull vectors must have shape (n, {len(LABELS)}), not {array.shape}.")
     return array

@@ -135,7 +135,10 @@ def _plain_value(step: int, index: int, v: NDArray, midship: c.Section) -> float
 
 @formula
 def _pull(step: int, v: NDArray, midship: c.Section, g: NDArray, at_plain: NDArray) -> bool:
-    """Move a step's columns until its rules hold; if they never would, move nothing."""
+    """Move a step's columns until its rules hold; if they never would, move nothing.
+
+    `g` holds the rules' values at the start; `at_plain` is scratch space of the same size.
+    """
     columns = _COLUMNS[step]
     count = 0
     while columns[count] >= 0:
@@ -174,7 +177,7 @@ def _settle_jumps(v: NDArray, midship: c.Section, g: NDArray) -> None:
         v[p.BIT_BB] = v[p.BIT_SB] = 0.0
     turn = c.vertex(v[p.ADEL_BOW], v[p.BDEL_BOW])
     if c.is_set(v[p.BIT_BB]) and 0 <= turn <= v[p.WL] * (1 + 1e-12):
-        r.check(np.int64(r.BOW_BULB), v, midship, g)
+        r.check(int(r.BOW_BULB), v, midship, g)
         if g[41] > TOLERANCE and turn > 0.7 * v[p.WL] > BOUNDS[p.WL, 0]:
             v[p.WL] = turn * (1 - _MARGIN)
         elif g[41] > TOLERANCE:

@@ -25,7 +25,8 @@ _BLOCK_BINS = 13
 _TRIES = 60
 
 # The columns that each stage draws, and the groups of rules that they must then meet.
-_STAGES = (
+_Stage = tuple[tuple[int, ...], tuple[int, ...]]
+_STAGES: tuple[_Stage, ...] = (
     ((p.LB, p.LS, p.WL, p.BD, p.DD, p.BIT_EP_S, p.BIT_EP_T), (r.PRINCIPAL,)),
     ((p.BC, p.BETA, p.RC, p.RK), (r.MIDSHIP,)),
     (tuple(range(p.ABOW, p.ADRFT)), (r.STEM,)),
@@ -33,7 +34,7 @@ _STAGES = (
     (tuple(range(p.ATRANS, p.BETA_TRANS)), (r.STERN,)),
     ((p.BS, *range(p.BETA_TRANS, p.BIT_BB)), (r.TRANSOM, r.TRANSOM_WIDTH)),
 )
-_BULB_STAGES = {
+_BULB_STAGES: dict[int, _Stage] = {
     p.BIT_BB: (p.BOW_BULB_COLUMNS, (r.BOW_BULB, r.BOW_BULB_WIDTH, r.BOW_BULB_SLOT)),
     p.BIT_SB: (p.STERN_BULB_COLUMNS, (r.STERN_BULB, r.STERN_BULB_WIDTH)),
 }
@@ -83,7 +84,7 @@ def _draw(bounds: NDArray, rng: np.random.Generator) -> NDArray:
         rows = np.flatnonzero(alive & seated & (subset != 2) & (rng.random(len(v)) < 0.5))
         v[rows, bit] = 1.0
         failed = _redraw(v, rows, bounds, columns, groups, rng)
-        v[np.ix_(failed, (bit, *columns))] = 0.0
+        v[failed[:, None], [bit, *columns]] = 0.0
     v = v[alive]
     return v[violation(v) == 0]
 
@@ -142,7 +143,7 @@ def _ship_like_bounds(fullness: NDArray, rng: np.random.Generator) -> NDArray:
         bounds[:, column, 1] = np.clip(high, *BOUNDS[column])
 
     fine = np.minimum(1.6 * (1.06 - fullness), 1.0)
-    beam = rng.uniform(*BOUNDS[p.BD], len(fullness))
+    beam = rng.uniform(BOUNDS[p.BD, 0], BOUNDS[p.BD, 1], len(fullness))
     narrow(p.BD, beam, beam)
     narrow(p.BC, beam * (1 - 0.7 * fine**2), beam * 1.03)
     narrow(p.LB, 0.3 * (1 - fullness), 0.8 * fine)

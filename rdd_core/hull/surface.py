@@ -105,12 +105,10 @@ def place_waterlines(
     """Trace waterlines up to the greatest draft (NaN drafts are skipped); returns their count."""
     breaks, ledges = surface.breaks, surface.ledges
     halvings = min(12 + scan, 50)
-    count = find_breaks(
-        hull, scan, halvings, line_at(surface, 0 * scan), breaks[:MAX_BREAKS], ledges
-    )
+    count = find_breaks(hull, scan, halvings, line_at(surface, 0), breaks[:MAX_BREAKS], ledges)
     for draft in drafts:
         if draft > 0:
-            count = insert_break(breaks, ledges, count, draft, draft < 0)
+            count = insert_break(breaks, ledges, count, draft, False)
     lines = 0
     for index in range(count - 1):
         low, high = breaks[index], breaks[index + 1]

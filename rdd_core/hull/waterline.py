@@ -188,7 +188,7 @@ def _trace_bow(hull: Hull, z: float, midship: float, line: Waterline) -> int:
     edges[BOW_STRIP] = clamp(centre, edges[NOSE], edges[BOW_FILLET])
     edges[ENTRANCE] = clamp(junction + reach, edges[BOW_FILLET], shoulder)
     edges[MIDBODY] = shoulder
-    _store(line, np.int64(NOSE), (nose, strip, fillet, entrance, _flat(midship)))
+    _store(line, int(NOSE), (nose, strip, fillet, entrance, _flat(midship)))
     return regime
 
 
@@ -225,7 +225,7 @@ def _trace_stern(hull: Hull, z: float, midship: float, line: Waterline) -> int:
     edges[STERN_FILLET] = clamp(junction - reach, shoulder, edges[PIECES])
     edges[STERN_STRIP] = clamp(junction + reach, edges[STERN_FILLET], edges[PIECES])
     edges[TAIL] = clamp(centre, edges[STERN_STRIP], edges[PIECES])
-    _store(line, np.int64(MIDBODY), (_flat(midship), run, fillet, strip, tail))
+    _store(line, int(MIDBODY), (_flat(midship), run, fillet, strip, tail))
     return regime
 
 
