@@ -2,19 +2,14 @@
 
 import streamlit as st
 
-st.navigation(
-    {
-        "": [
-            st.Page("pages/brief.py", title="Brief"),
-            st.Page("pages/generate.py", title="Generate", default=True),
-            st.Page("pages/compare.py", title="Compare"),
-            st.Page("pages/runs.py", title="Runs"),
-        ],
-        "Data and models": [
-            st.Page("pages/data.py", title="Data"),
-            st.Page("pages/reward_model.py", title="Reward model"),
-            st.Page("pages/training.py", title="Training"),
-        ],
-    },
-    position="top",
-).run()
+PAGES = [
+    st.Page("pages/brief.py", title="Brief"),
+    st.Page("pages/generate.py", title="Generate", default=True),
+    st.Page("pages/compare.py", title="Compare"),
+    st.Page("pages/runs.py", title="Runs"),
+    st.Page("pages/data.py", title="Data"),
+    st.Page("pages/reward_model.py", title="Reward model"),
+    st.Page("pages/training.py", title="Training"),
+]
+
+st.navigation(PAGES, position="top").run()

@@ -20,7 +20,7 @@ with frame.page("Compare"):
         groups.append(picker.from_files(domain, f"{key}:files", MOST))
         st.markdown("**Reference**")
         reference = picker.one(domain, f"{key}:reference")
-    frame.heading("Compare", f"Designs as they are, judged under “{brief_name(problem)}”.")
+    frame.heading("Compare", f"Designs as they are, judged under the brief: {brief_name(problem)}.")
     chosen = picker.joined(groups)
     if chosen and len(chosen.names) > MOST:
         st.warning(f"Only the first {MOST} of {len(chosen.names)} designs are compared.")

@@ -42,7 +42,8 @@ def _state(job: Job, status: Status) -> None:
         st.markdown(escaped(f"{job.title}: {status.text.lower()}."))
     else:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            text = f"{job.title}: {status.text} ({time.time() - job.started:,.0f} s so far)"
+            stage = "" if job.title.startswith(status.text) else f": {status.text}"
+            text = f"{job.title}{stage} ({time.time() - job.started:,.0f} s so far)"
             st.progress(min(status.done, 1.0), escaped(text))
             if st.button("Cancel", key=f"cancel:{job.id}", help="Stop it, and keep nothing."):
                 job.cancel()

@@ -26,6 +26,7 @@ def axes(x: str, y: str, height: int = 320) -> Figure:
     return Figure(
         layout={
             "height": height,
+            "modebar": {"orientation": "v"},  # along the top it would cover the legend
             "margin": {"l": 0, "r": 0, "t": 30, "b": 0},
             "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
             "xaxis": {"title": plain(x), "exponentformat": "none", "zeroline": False},

@@ -10,7 +10,7 @@ import streamlit as st
 from pages.widgets import fields
 from pages.widgets.text import escaped, with_unit
 from rdd_core import brief as briefs
-from rdd_core.brief import Brief
+from rdd_core.brief import Brief, Limit
 from rdd_core.domain import Domain
 from rdd_core.errors import InputError
 
@@ -21,8 +21,8 @@ _METRIC = "A metric from the list below, or a parameter. Add @point or @station 
 
 def edited(domain: Domain, original: Brief, key: str) -> Brief:
     """Every control is drawn first; then InputError is raised if they make no brief."""
-    brief = original.completed(domain.default_brief())
-    content = brief.content()
+    brief = domain.complete(original)
+    content, usual = brief.content(), brief.limits[len(original.limits) :]
     left, right = st.columns([1, 2])
     content["name"] = left.text_input(
         "Name",
@@ -52,7 +52,7 @@ def edited(domain: Domain, original: Brief, key: str) -> Brief:
         content["points"] = _points(domain, brief, key)
     left, right = st.columns(2)
     with right:
-        content["limits"] = _limits(domain, brief, key)
+        content["limits"] = _limits(domain, brief, usual, key)
     with left:
         content |= _objectives(brief, key)
         _section("Targets", "Values to hit, each within its metric's tolerance.")
@@ -70,7 +70,7 @@ def edited(domain: Domain, original: Brief, key: str) -> Brief:
     ):
         del content["start"]
     content |= {"targets": _mapping(targets, "target"), "locked": _mapping(locked, "lock")}
-    return _shortest(briefs.parse(content), domain)
+    return _shortest(briefs.parse(content), domain, usual)
 
 
 def metric_list(domain: Domain) -> pd.DataFrame:
@@ -122,9 +122,8 @@ def _objectives(brief: Brief, key: str) -> Row:
     return {"objectives": rows, "pareto": pareto}
 
 
-def _limits(domain: Domain, brief: Brief, key: str) -> list[Row]:
+def _limits(domain: Domain, brief: Brief, usual: Sequence[Limit], key: str) -> list[Row]:
     _section("Limits", "In each metric's unit. The defaults can be changed or deleted too.")
-    usual = domain.default_brief().limits
     rows = [
         limit.model_dump() | {"about": _about(domain, limit.metric, limit in usual)}
         for limit in brief.limits
@@ -189,12 +188,11 @@ def _table(key: str, rows: Sequence[Row], columns: Mapping[str, Any]) -> list[Ro
     return st.session_state[f"{key}:latest"]
 
 
-def _shortest(brief: Brief, domain: Domain) -> Brief:
+def _shortest(brief: Brief, domain: Domain, usual: Sequence[Limit]) -> Brief:
     """The same brief with unchanged default limits left implicit, so that a start can ease them."""
-    default = domain.default_brief()
-    own = [limit for limit in brief.limits if limit not in default.limits]
+    own = [limit for limit in brief.limits if limit not in usual]
     short = brief.changed(limits=own, default_limits=True)
-    return short if set(short.completed(default).limits) == set(brief.limits) else brief
+    return short if set(domain.complete(short).limits) == set(brief.limits) else brief
 
 
 def _number(label: str, about: str) -> Any:

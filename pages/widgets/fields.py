@@ -44,12 +44,12 @@ def slider(field: Field, key: str, value: float | None = None) -> float:
 
 
 def span(field: Field, value: float | None) -> tuple[float, float]:
-    """A slider's ends. A range over orders of magnitude is cut to the value's own."""
-    low, high, centre = field.low, field.high, value or field.default or 1.0
-    if not high - low <= 50 * abs(centre) or (value and 0 < 50 * low < high):
-        low, high = max(low, centre - abs(centre) / 2), min(high, centre + abs(centre))
-    if value is not None:
-        low, high = min(low, value), max(high, value)
+    """A slider's ends: the field's, or about the value if that is of another size altogether."""
+    low, high = field.low, field.high
+    centre = next((v for v in (value, field.default) if v is not None), low)
+    if not (math.isfinite(high - low) and low <= centre <= high):
+        centre = centre if centre and math.isfinite(centre) else 1.0
+        low, high = centre - abs(centre) / 2, centre + abs(centre) / 2
     digits = -round(math.log10(step := _step(high - low)))
     return (
         round(math.floor(round(low / step, 6)) * step, digits) + 0.0,

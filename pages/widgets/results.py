@@ -172,7 +172,7 @@ def _onward(each: Series, rows: list[int]) -> None:
     def keep(chosen: list[int]) -> list[str]:
         kept, names = state.kept(domain), []
         for row, parameters in zip(chosen, each.run.designs(chosen).parameters, strict=True):
-            name = f"{each.name} {each.key[:4]}, rank {row + 1}"
+            name = f"Rank {row + 1} of run {each.key[:4]}"
             while name in kept and not np.array_equal(kept[name], parameters):
                 name += "′"  # verification has since given the rank to another design
             kept[name] = parameters

@@ -12,6 +12,7 @@ from pages.widgets.series import Series
 from pages.widgets.text import escaped, with_unit
 from rdd_core import comparing
 from rdd_core.domain import Fidelity
+from rdd_core.judging import VERIFIED
 from rdd_core.problem import Bound, Problem
 from rdd_core.runs import Run
 from rdd_core.views import Designs
@@ -36,8 +37,9 @@ def designs(each: Series) -> None:
         columns.remove(problem.brief.objectives[0].metric)
     first = ["feasible", "objective", *(["pareto"] if problem.brief.pareto else []), "solver"]
     words = ["unmet", *(["verification"] if problem.domain.verifier() else [])]
-    words = [name for name in words if (run.table[name] != "").any()]
-    table = pd.concat([run.table[[*first, *words, *columns]], margins], axis=1)
+    urgent = [name for name in words if not run.table[name].head(10).isin(("", VERIFIED)).all()]
+    last = [name for name in words if name not in urgent]
+    table = pd.concat([run.table[[*first, *urgent, *columns]], margins, run.table[last]], axis=1)
     table.insert(0, "rank", np.arange(len(table)) + 1)
     config = {
         "rank": st.column_config.NumberColumn("Rank", pinned=True),
@@ -103,7 +105,8 @@ def side_by_side(problem: Problem, chosen: Designs, with_reference: bool) -> Non
             f"{abs(g):.1%} {'better' if g >= 0 else 'worse'}" if g == g else "–" for g in gains
         ]
         rows["Against the reference"] = [*words, ""]
-    rows |= {problem.title(c): _figures(run.table[c]) for c in problem.reported_columns()}
+    figures = {problem.title(c): _figures(run.table[c]) for c in problem.reported_columns()}
+    rows |= {title: cells for title, cells in figures.items() if title != problem.objective_title}
     margins = zip(problem.bounds, run.margins().to_numpy().T, strict=True)
     left, right = st.columns(2) if len(names) < 4 else (st.container(), st.container())
     with left:

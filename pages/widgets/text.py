@@ -40,7 +40,7 @@ def summary(problem: Problem) -> str:
     for point in brief.points if len(brief.points) == 1 else ():
         fields = problem.domain.point_fields
         parts += [
-            f"{fields[name].label} {value:,.8g} {fields[name].unit}".strip()
+            f"{fields[name].label} {value:,.8g} {fields[name].unit}".strip().replace(" °", "°")
             for name, value in point.conditions.items()
             if name in fields and (len(point.conditions) < 3 or value != fields[name].default)
         ]
