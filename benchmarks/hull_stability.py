@@ -39,7 +39,7 @@ def clipped_gz(stl: Path, volume: float, kg: float, heel_deg: NDArray) -> NDArra
 
     def lever(mesh: pv.PolyData) -> float:
         def immersed(level: float) -> tuple[float, float]:
-            wet = mesh.clip("z", origin=(0, 0, level))
+            wet = mesh.clip("z", origin=(0, 0, level)).triangulate()
             corners = wet.points[wet.regular_faces].astype(float) - [0, 0, level]
             tetrahedra = np.linalg.det(corners) / 6  # their apex is on the water: no lid is needed
             return tetrahedra.sum(), tetrahedra @ corners[..., 1].sum(axis=1) / 4

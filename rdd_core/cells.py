@@ -14,12 +14,13 @@ _EXPONENT = r"([eE][+-]?\d+)?"
 def _number_pattern(mark: str) -> str:
     """A number with this decimal mark, perhaps with its thousands grouped."""
     groups = rf"[1-9]\d{{0,2}}([{',' if mark == '.' else '.'}{_SPACES}'’]\d{{3}})+"
-    return rf"[+-]?(({groups}|\d+)([{mark}]\d*)?|[{mark}]\d+){_EXPONENT}"
+    pattern = rf"[+-]?(({groups}|\d+)([{mark}]\d*)?|[{mark}]\d+){_EXPONENT}"
+    return pattern.replace(r"\d", "[0-9]")  # other scripts' digits stay text
 
 
 def decimal_mark(cells: pd.Series) -> str | None:
-    """The mark, "." or ",", that most of these cells can only be read with; None if none tells."""
-    text = _trimmed(cells)
+    """The mark, "." or ",", that most text cells can only be read with; None if none tells."""
+    text = _trimmed(cells[~_is_stored_number(cells)])
     point, comma = (text.str.fullmatch(_number_pattern(mark)).sum() for mark in ".,")
     return None if point == comma else "." if point > comma else ","
 
@@ -31,16 +32,17 @@ def typed(column: pd.Series, table_mark: str | None) -> pd.Series:
     """
     if pd.api.types.is_numeric_dtype(column):
         return column
-    text = _trimmed(column)
-    text = text.mask(text.isin(_MISSING))
-    filled = text.dropna()
-    if len(filled) and filled.str.fullmatch("true|false", case=False).all():
+    is_stored = _is_stored_number(column)
+    text = _trimmed(column[~is_stored])
+    filled = text[text.notna() & ~text.isin(_MISSING)]
+    if not is_stored.any() and len(filled) and filled.str.fullmatch("(?i)true|false").all():
         return _narrowed((filled.str.lower() == "true").astype(object).reindex(column.index))
 
     mark = decimal_mark(filled) or table_mark
     numeric = filled[filled.str.fullmatch(_number_pattern(mark or ".")).to_numpy(bool)]
-    if len(numeric) < len(filled) / 2:
-        return text.astype(object).where(text.notna(), np.nan).infer_objects()
+    if len(numeric) + is_stored.sum() < len(filled) - len(numeric):
+        labels = column[is_stored].astype(str).str.removesuffix(".0")
+        return pd.concat([filled.astype(object), labels]).reindex(column.index).infer_objects()
     if mark is None and (unclear := numeric[numeric.str.contains(",")]).size:
         raise InputError(
             f"row {unclear.index[0]}, column {column.name!r}: {unclear.iloc[0]!r} could have a "
@@ -48,6 +50,7 @@ def typed(column: pd.Series, table_mark: str | None) -> pd.Series:
         )
     digits = numeric.str.replace(rf"[^\deE+\-{mark or '.'}]", "", regex=True).str.replace(",", ".")
     values = digits.astype("float64[pyarrow]").astype(float).reindex(column.index)
+    values = values.fillna(column[is_stored].astype(float))
     if len(numeric) == len(filled):
         return values
     return values.astype(object).fillna(filled.astype(object))
@@ -76,6 +79,13 @@ def bad_cells(frame: pd.DataFrame, needed: NDArray | bool = True) -> dict[int, s
         what = "is empty" if pd.isna(cell) else f"is {str(cell)[:40]!r}, not a number"
         problems[int(frame.index[row])] = f"column {frame.columns[column]!r} {what}"
     return problems
+
+
+def _is_stored_number(cells: pd.Series) -> NDArray:
+    """True where a workbook, or the CSV parser, has already made the cell a number."""
+    if cells.dtype != object:
+        return np.zeros(len(cells), dtype=bool)
+    return np.array([type(cell) in (int, float) and cell == cell for cell in cells], dtype=bool)
 
 
 def _trimmed(cells: pd.Series) -> pd.Series:

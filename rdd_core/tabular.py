@@ -80,10 +80,10 @@ def _delimited(upload: Upload) -> Table:
 
     text = upload.text()
     _check_shape(text.count("\n"), 0)
-    lines = text[:200_000].split("\n")[:30]
-    # A header such as "mass, kg;span, m" is no guide to the separator; rows of numbers are.
-    sample = "\n".join([line for line in lines if re.search(r"\d", line)] or lines)
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|", " "])
+    sample = "\n".join(text[:20_000].split("\n")[:30])
+    # Where commas and semicolons both fit, as in "mass, kg;span, m", the commas are no separators.
+    candidates = ";\t|" if len(re.findall(r"\d;-?\d", sample)) > 1 else ",;\t| "
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(candidates))
     separator = (dialect and dialect.delimiter) or ","
     if separator == " ":
         text = re.sub(r"(?m) +$", "", text)
@@ -225,7 +225,7 @@ def _layout(head: pd.DataFrame) -> _Layout:
     has_row_index = (
         titled and not cells.iat[start - 1, 0] and labels.str.fullmatch(r"\d*(\.0)?").all()
     )
-    mark = decimal_mark(pd.Series(cells.iloc[start:].to_numpy().ravel()))
+    mark = decimal_mark(pd.Series(head.iloc[start:].to_numpy().ravel()))
     return _Layout(header, start, int(titles), mark, bool(has_row_index))
 
 

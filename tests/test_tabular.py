@@ -53,6 +53,12 @@ def test_every_format_gives_the_clean_table(index):
     assert list(book.frame.index) == [4, 5, 6, 7]
 
 
+def test_numbers_typed_as_text_in_a_workbook():
+    frame = pd.DataFrame({"a": [0, 0, "2,5", 1.125], "b": ["1.040", 7, 8, "９"]})
+    table = read_table(saved("t.xlsx", lambda f: frame.to_excel(f, index=False)))
+    assert_array_equal(numbers(table.frame).T, [[0, 0, 2.5, 1.125], [1040, 7, 8, np.nan]])
+
+
 def test_tables_without_a_header_keep_their_first_row():
     values = np.random.default_rng(0).normal(size=(5, 3))
     for upload in (

@@ -1,6 +1,8 @@
 """Reading airfoil coordinate files, and tables with one airfoil a row."""
 
+import itertools
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -20,7 +22,8 @@ TABLE_POINTS = 192  # a row of the reward-directed paper's table
 TABLE_COLUMNS = 2 * TABLE_POINTS
 
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)([ed][+-]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"\.+|-+|…+")  # old reports print these where a side has no ordinate
+_PLACEHOLDER = re.compile(r"\.+|-+")  # old reports print these where a side has no ordinate
+_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 _ELEMENT_BREAK = [999.0, 999.0]  # MSES
 
 Row = list[float | None]
@@ -133,7 +136,8 @@ def _name(header: list[str]) -> str:
 
 def _fields(line: str) -> list[str]:
     """Split a line, without its comment, into fields that have decimal points."""
-    line = re.split(r"#(?![A-Z/0]+[!?]|N/A)|!", line)[0].replace("−", "-")  # #DIV/0! is a value
+    line = unicodedata.normalize("NFKC", line).replace("−", "-")
+    line = re.split(r"[#!]", _SPREADSHEET_ERROR.sub("NaN", line))[0]
     line = re.sub(r'",|,"', ";", line)
     line = re.sub(r'["()\[\]\x1a]', " ", line).strip()
     line = re.sub(r"(?<=[\d.])-(?=[\d.,])", " -", line)  # fixed-width columns that touch
@@ -159,6 +163,7 @@ def _row(fields: list[str]) -> Row | None:
 def _coordinate_rows(lines: list[str]) -> dict[int, Row]:
     """The coordinates by line number, without the header before them or the notes after."""
     fields = {n: found for n, line in enumerate(lines, 1) if (found := _fields(line))}
+    fields = _titled_columns(fields)
     parsed = {n: _row(found) for n, found in fields.items()}
     widths = Counter(len(row) for row in parsed.values() if row and len(row) > 1)
     width = widths.most_common(1)[0][0] if widths else 0
@@ -172,20 +177,40 @@ def _coordinate_rows(lines: list[str]) -> dict[int, Row]:
     first, last = fits.index("xxxx"), fits.rindex("xxxx") + 3
 
     rows = {n: rows[n] for n in places[first : last + 1] if n in rows}
-    x = np.array([row[0] for row in rows.values()], dtype=float)
+    table = np.nan_to_num(np.array(list(rows.values()), dtype=float)).clip(-1e12, 1e12)
     for n in places[first:last]:
         if n not in rows and _is_damaged_point(fields[n]):
             raise _not_a_number(n, lines)
-    # A line just outside the run is a point too if it carries on from the x values there.
-    for index, (end, inner) in ((first - 1, x[:2]), (last + 1, x[:-3:-1])):
+    # A line just outside the run is a point too if one of its values carries on from there.
+    for index, (end, inner) in ((first - 1, table[:2]), (last + 1, table[:-3:-1])):
         found = fields[places[index]] if 0 <= index < len(places) else []
-        start = _row(found[:1]) if _is_damaged_point(found) else None
-        if start and start[0] is not None and abs(start[0] - end) <= 2 * abs(end - inner):
+        values = _row([field for field in found if _NUMBER.fullmatch(field) and "." in field])
+        gaps = abs(np.array(values, dtype=float)[:, None] - end)
+        if len(found) <= width + 1 and (gaps <= 2 * np.linalg.norm(end - inner)).any():
             raise _not_a_number(places[index], lines)
+    # Old reports bracket a few ordinates at the tail; accountants' formats bracket all negatives.
+    bracketed = [n for n in rows if re.search(r"\(\d*[.,]?\d+\)", lines[n - 1])]
+    if len(bracketed) > 4:
+        raise InputError(f"line {bracketed[0]} has a number in brackets; write minus signs")
     for n, row in rows.items():
         if any(value is not None and not abs(value) < 1e12 for value in row):
             raise _not_a_number(n, lines)
     return _without_counts(rows)
+
+
+def _titled_columns(fields: dict[int, list[str]]) -> dict[int, list[str]]:
+    """Under a CSV header that names x and y among other columns, those two in that order."""
+    for start, found in itertools.islice(fields.items(), 20):
+        titles = [field.lower().removesuffix("/c") for field in found]
+        coordinates = sorted(title for title in titles if title.startswith(("x", "y", "z")))
+        if coordinates != ["x", "y"] or titles == coordinates:
+            continue
+        x, y = titles.index("x"), titles.index("y")
+        below = {n: row for n, row in fields.items() if n > start and len(row) > max(x, y)}
+        # Otherwise the line is prose, or titles with units, and its words are not columns.
+        if x + y == 1 or (below and {len(row) for row in below.values()} == {len(titles)}):
+            return fields | {n: [row[x], row[y]] for n, row in below.items()}
+    return fields
 
 
 def _is_damaged_point(fields: list[str]) -> bool:

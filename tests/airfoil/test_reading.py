@@ -130,6 +130,22 @@ def test_one_damaged_line_is_named(line, damage):
         read(lines)
 
 
+@pytest.mark.parametrize("first", ["n/a,0.001257", ",0.001257", "#VALUE!,0.001257", "1.00008"])
+def test_a_damaged_first_point_is_not_taken_for_a_header(first):
+    with pytest.raises(InputError, match="line 2 "):
+        read(["x,y", first, *lines_of(POINTS[1:])])
+
+
+def test_titles_choose_the_columns():
+    assert_same_section(read(["side,Y,X", *(f"top,{y},{x}" for x, y in POINTS)]).points)
+    assert_same_section(read(["x (mm) y (mm)", *lines_of(100 * POINTS)]).points)
+
+
+def test_brackets_for_minus_signs_are_refused():
+    with pytest.raises(InputError, match="brackets"):
+        read([f"{x:.5f} ({-y:.5f})" if y < 0 else f"{x:.5f} {y:.5f}" for x, y in POINTS])
+
+
 def test_two_elements_without_a_marker_are_refused():
     with pytest.raises(InputError, match="more than one element"):
         read(lines_of(np.r_[POINTS, 0.3 * POINTS + [1.02, -0.03]]))
