@@ -13,6 +13,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -137,7 +138,7 @@ def _shaded(mesh: Mesh) -> "PolyData":
 @functools.cache
 def _viewer() -> str:
     """stpyvista's viewer up to the end of its body, without its links to other files."""
-    page = distribution("stpyvista").locate_file(_VIEWER).read_bytes().decode()
+    page = Path(str(distribution("stpyvista").locate_file(_VIEWER))).read_text("utf-8")
     page = re.sub(r'<script type="text/javascript" src="[^"]+"></script>', "", page)
     page = re.sub(r"`https://kitware\.github\.io/vtk-js/icon/[^`]*`", '"data:,"', page)
     return page.rpartition("</body>")[0]
