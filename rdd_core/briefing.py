@@ -89,7 +89,7 @@ def started(
         if name not in parameters:
             raise unknown("parameter", name, parameters)
     own_limits, x = len(brief.limits), torch.tensor(design.parameters[:1], dtype=torch.float32)
-    brief = brief.completed(domain.default_brief()).changed(
+    brief = domain.complete(brief).changed(
         start={
             "name": design.names[0],
             "distance": 4 * domain.distinct if distance is None else distance,

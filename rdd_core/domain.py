@@ -160,12 +160,23 @@ class Domain(ABC):
         """At least the `wanted` metrics: (n,), or (n, points) if per point; NaN on failure."""
 
     @abstractmethod
+    def cost(self, brief: Brief, wanted: Collection[str], fidelity: Fidelity) -> float:
+        """Roughly the seconds that `evaluate` takes a design on one core.
+
+        Searches are sized by this rather than by the clock, so that a seed repeats them.
+        """
+
+    @abstractmethod
     def signature(self, x: Tensor) -> Tensor:
         """(n, k) vectors whose Euclidean distances are the distances between the shapes."""
 
     @abstractmethod
     def views(self) -> "Views":
         """Drawings, readers and exporters, which sampling never needs to import."""
+
+    def complete(self, brief: Brief) -> Brief:
+        """The brief with everything that it leaves open filled in."""
+        return brief.completed(self.default_brief())
 
     def check(self, brief: Brief) -> None:
         """Raise InputError if the brief's points or settings make no sense here."""
@@ -196,6 +207,10 @@ class Domain(ABC):
     def verifier(self) -> str | None:
         """The name of a slow solver that is better than the final one, if one is installed."""
         return None
+
+    def verification_cost(self, brief: Brief, wanted: Collection[str]) -> float:
+        """As `cost`, for `verify`."""
+        return math.inf
 
     def verify(self, x: Tensor, brief: Brief, wanted: Collection[str]) -> Verification:
         raise InputError(f"No better solver than {self.solvers[Fidelity.FINAL]} is installed.")

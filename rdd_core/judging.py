@@ -37,7 +37,7 @@ def scored(baseline: Baseline, x: Tensor, record: dict[str, Any], report: Report
     if problem.brief.start:
         values = problem.measure(problem.start(x.device), Fidelity.FINAL, columns)
         record["start"] = record.get("start", {}) | _start_entry(problem, values, solver)
-    table = table.assign(solver=solver, verification="")
+    table = table.assign(sample=np.arange(len(table)), solver=solver, verification="")
     table["estimate"] = problem.objective(Run(table, record).values()).numpy()
     return _ranked(Run(table, record))
 
@@ -81,6 +81,8 @@ def _queue(run: Run, top: int) -> list[int]:
     if not table["feasible"].any():
         return list(waiting.index[:top])
     rows = list(waiting.index[waiting["feasible"]])
+    if run.record["verb"] == "optimize":  # its first samples are the better solver's favourites
+        rows.sort(key=lambda row: table["sample"][row] >= top // 2)
     if run.problem.brief.pareto:
         front = waiting[waiting["pareto"]].sort_values(run.problem.columns[0]).index
         spaced = front[np.linspace(0, len(front) - 1, min(top, len(front))).round().astype(int)]

@@ -43,7 +43,7 @@ class Problem:
     """
 
     def __init__(self, domain: Domain, brief: Brief) -> None:
-        brief = brief.completed(domain.default_brief())
+        brief = domain.complete(brief)
         domain.check(brief)
         self.domain, self.brief = domain, brief
         self._check_parameters()
@@ -81,7 +81,11 @@ class Problem:
 
     def conform(self, x: Tensor) -> Tensor:
         """The designs with locks, parameter limits and the domain's direct settings applied."""
-        return self.domain.conform(self._pinned(x), self.brief)
+        if not self.brief.locked and not any(
+            b.column in self.domain.parameters for b in self.bounds
+        ):
+            return self.domain.conform(x, self.brief)
+        return self._pinned(self.domain.conform(self._pinned(x), self.brief))
 
     def measure(
         self, x: Tensor, fidelity: Fidelity, columns: Iterable[str] | None = None

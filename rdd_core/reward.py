@@ -3,6 +3,7 @@
 Every brief's reward is thus of the same size, so that α means the same in all of them.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -48,6 +49,12 @@ class Reward:
         failed = ~gains.isfinite().all(1, keepdim=True)
         excess = torch.cat([excess.nan_to_num(_FAILED, _FAILED, -_FAILED), failed * _FAILED], 1)
         return Standing(gains.masked_fill(failed, 0).clamp(-_FAILED, _FAILED), excess)
+
+    def worth(self, gains: Tensor, fraction: float) -> Tensor:
+        """(k,) how much these (k,) gains fall when each objective worsens by this fraction."""
+        sizes = (gains * self.spreads + self.centres).abs() * fraction
+        by_ratio = torch.tensor(self.logarithmic, device=gains.device)
+        return torch.where(by_ratio, math.log1p(fraction), sizes) / self.spreads
 
     def by(self, source: Fidelity | Measure) -> "Reward":
         """The same reward from another solver, or from a surrogate."""

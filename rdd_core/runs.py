@@ -26,6 +26,7 @@ class Run:
     table: parameters, metrics and these columns.
         `objective`, and `feasible`: whether every limit is met, by the solver in `solver`.
         `estimate`: the objective by the domain's final solver, also for verified rows.
+        `sample`: its place in the order in which the designs were made.
         `verification`: "verified", why that failed, or empty if it was not tried.
         `unmet`: the limits that the design breaks.
         `pareto`: with two traded objectives, whether the design is on the front.

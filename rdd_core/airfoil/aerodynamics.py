@@ -24,8 +24,13 @@ FIELDS = {
     "trip_upper": Field("Upper trip", "x/c", 1, 0, 1, "Transition is forced here; 1 is free"),
     "trip_lower": Field("Lower trip", "x/c", 1, 0, 1, "Transition is forced here; 1 is free"),
 }
-NETWORKS = {Fidelity.DRAFT: "xlarge", Fidelity.FAST: "xlarge", Fidelity.FINAL: "xxxlarge"}
+NETWORKS = {
+    Fidelity.DRAFT: ("xlarge",),
+    Fidelity.FAST: ("large", "xlarge", "xxlarge"),
+    Fidelity.FINAL: ("xxxlarge",),
+}
 
+_SECONDS = {"medium": 1.5e-6, "large": 2.8e-6, "xlarge": 3.5e-6, "xxlarge": 9e-6, "xxxlarge": 35e-6}
 _LIFT_SLOPE = 0.11  # per degree, of a thin section
 _Solve = Callable[[Tensor], dict[str, Tensor]]
 
@@ -60,31 +65,68 @@ def at_points(
     sections: Tensor, points: Sequence[OperatingPoint], wanted: Collection[str], fidelity: Fidelity
 ) -> dict[str, Tensor]:
     """The metrics of each section: (n, points), or (n,) for those that compare the points."""
-    final = fidelity is Fidelity.FINAL
     dtype = quick_dtype(sections.device) if fidelity is Fidelity.DRAFT else torch.float32
-    rows: list[dict[str, Tensor]] = []
-    for point in points:
-        solve = partial(coefficients, sections, flow=point.flow, size=NETWORKS[fidelity])
-        solve = partial(solve, dtype=dtype)
-        rough = partial(solve, size="xlarge" if final else "medium")
+    solve = partial(coefficients, sections, sizes=NETWORKS[fidelity], dtype=dtype)
+    rough = partial(solve, sizes=[_rough_network(fidelity)])
+    columns: dict[int, dict[str, Tensor]] = {}
+
+    def keep(indices: list[int], found: dict[str, Tensor]) -> None:
+        columns.update(
+            {i: {name: v[:, k] for name, v in found.items()} for k, i in enumerate(indices)}
+        )
+
+    def flows(indices: Sequence[int]) -> tuple[Flow, ...]:
+        return tuple(points[index].flow for index in indices)
+
+    def angle_at(index: int) -> Tensor:
+        point = points[index]
         if point.cl is not None:
-            row = _at_lift(sections, point.cl, [rough] * 2 + [solve] * (3 if final else 2))
-        else:
-            angle = sections.new_full((len(sections),), point.angle)
-            angle += 0 if point.angle_of is None else rows[point.angle_of]["angle"]
-            row = solve(angle) | {"angle": angle, "lift_error": torch.zeros_like(angle)}
-        if "ld_sensitivity" in wanted:
-            below, above = (solve(row["angle"] + step) for step in (-1, 1))
-            ratios = torch.stack([near["cl"] / near["cd"] for near in (below, above)])
-            row["ld_sensitivity"] = (ratios * row["cd"] / row["cl"] - 1).abs().amax(0)
-        if "cl_max" in wanted or "stall_margin" in wanted:
-            angles = torch.arange(0.0, 25, 1 if final else 2, device=sections.device)
-            sweep = solve if final or "cl_max" in wanted else rough
-            lift = torch.stack([sweep(a.expand(len(sections)))["cl"] for a in angles], 1)
-            row["cl_max"], stall_angle = stall(angles, lift)
-            row["stall_margin"] = stall_angle - row["angle"]
-        rows.append(row)
-    return derived({name: torch.stack([row[name] for row in rows], 1) for name in rows[0]}, points)
+            return columns[index]["angle"]
+        base = (
+            sections.new_zeros(len(sections))
+            if point.angle_of is None
+            else angle_at(point.angle_of)
+        )
+        return base + point.angle
+
+    if by_lift := [index for index, point in enumerate(points) if point.cl is not None]:
+        lifts = torch.stack([sections.new_full((), points[index].cl or 0) for index in by_lift])
+        solvers = [partial(network, flows=flows(by_lift)) for network in (rough, solve)]
+        keep(by_lift, _at_lift(sections, lifts, *solvers))
+    if by_angle := [index for index, point in enumerate(points) if point.cl is None]:
+        angles = torch.stack([angle_at(index) for index in by_angle], 1)
+        keep(by_angle, solve(angles, flows(by_angle)) | {"angle": angles, "lift_error": 0 * angles})
+    everywhere = range(len(points))
+    found = {name: torch.stack([columns[i][name] for i in everywhere], 1) for name in columns[0]}
+    found = derived(found, points)
+    if "ld_sensitivity" in wanted:
+        sides = [solve(found["angle"] + step, flows(everywhere)) for step in (-1, 1)]
+        ratios = torch.stack([side["cl"] / side["cd"] for side in sides])
+        found["ld_sensitivity"] = (ratios / found["ld"] - 1).abs().amax(0)
+    if "cl_max" in wanted or "stall_margin" in wanted:
+        sweep = solve if "cl_max" in wanted else rough
+        angles = torch.arange(0.0, 25, 2, device=sections.device)
+        curves = [sweep(angles.expand(len(sections), -1), (p.flow,))["cl"] for p in points]
+        found["cl_max"], stall_angle = stall(angles, torch.stack(curves, 1))
+        found["stall_margin"] = stall_angle - found["angle"]
+    return found
+
+
+def cost(points: Sequence[OperatingPoint], wanted: Collection[str], fidelity: Fidelity) -> float:
+    """Nominal seconds that `at_points` takes a section."""
+    solve, rough = (
+        sum(_SECONDS[size] for size in NETWORKS[fidelity]),
+        _SECONDS[_rough_network(fidelity)],
+    )
+    extra = 2 * solve * ("ld_sensitivity" in wanted)
+    if "cl_max" in wanted or "stall_margin" in wanted:
+        extra += 13 * (solve if "cl_max" in wanted else rough)
+    return sum(extra + (solve if p.cl is None else 2 * (solve + rough)) for p in points)
+
+
+def _rough_network(fidelity: Fidelity) -> str:
+    """The one that finds angles, which the larger network then only has to confirm."""
+    return "xlarge" if fidelity is Fidelity.FINAL else "medium"
 
 
 def derived(metrics: dict[str, Tensor], points: Sequence[OperatingPoint]) -> dict[str, Tensor]:
@@ -107,38 +149,43 @@ def derived(metrics: dict[str, Tensor], points: Sequence[OperatingPoint]) -> dic
 
 
 def stall(angles: Tensor, lift: Tensor) -> tuple[Tensor, Tensor]:
-    """(cl_max, its angle) at the first peak of (n, k) lift curves over evenly spaced angles.
+    """(cl_max, its angle) at the first peak of (…, k) lift curves over evenly spaced angles.
 
     A curve that never falls gives its last point.
     """
-    rising = (lift.diff(dim=1) > 0).int().cumprod(1).sum(1, keepdim=True)
+    rising = (lift.diff() > 0).int().cumprod(-1).sum(-1, keepdim=True)
     top = rising.clamp(1, len(angles) - 2)
-    behind, here, ahead = (lift.gather(1, top + shift)[:, 0] for shift in (-1, 0, 1))
+    behind, here, ahead = (lift.gather(-1, top + shift)[..., 0] for shift in (-1, 0, 1))
     slope, bend = (ahead - behind) / 2, 2 * here - ahead - behind
     shift = (slope / bend.clamp(min=1e-9)).clamp(-1, 1)
-    angle = angles[top[:, 0]] + shift * (angles[1] - angles[0])
+    angle = angles[top[..., 0]] + shift * (angles[1] - angles[0])
     return here + shift * (slope - bend * shift / 2), angle
 
 
-def _at_lift(sections: Tensor, cl: float, solvers: Sequence[_Solve]) -> dict[str, Tensor]:
-    """Secant steps on the angle from thin-airfoil theory's, one with each of `solvers`.
+def _at_lift(sections: Tensor, lifts: Tensor, rough: _Solve, solve: _Solve) -> dict[str, Tensor]:
+    """Secant steps on the (n, k) angles from thin-airfoil theory's: two rough, then two exact.
 
     The last step is taken on the results alone. `lift_error` is the miss before it, which stays
-    large for a section that cannot reach this lift.
+    large for a section that cannot reach the lift.
     """
-    angle = geometry.zero_lift_angle(sections) + cl / _LIFT_SLOPE
+    angle = geometry.zero_lift_angle(sections)[:, None] + lifts / _LIFT_SLOPE
     slope = torch.full_like(angle, _LIFT_SLOPE)
-    before, last_solver = {}, None
-    for solve in solvers:
-        angle = angle.clamp(-20, 25)
-        row = solve(angle) | {"angle": angle}
-        if solve is last_solver:
-            step = angle - before["angle"]
-            usable = step.abs() > 1e-3
-            slope = slope.where(~usable, ((row["cl"] - before["cl"]) / step).clamp(0.02, 0.2))
-        earlier, before, last_solver = before, row, solve
-        angle = angle + ((cl - row["cl"]) / slope).clamp(-4, 4)
-    reach = ((angle - row["angle"]) / step).where(usable, 0.0).clamp(-1, 1)
-    result = {name: row[name] + reach * (row[name] - earlier[name]) for name in row}
-    result["cd"] = row["cd"] * (row["cd"] / earlier["cd"]) ** reach
-    return result | {"confidence": row["confidence"], "lift_error": (row["cl"] - cl).abs()}
+    for network in (rough, solve):
+        start = angle.clamp(-20, 25)
+        first = network(start) | {"angle": start}
+        angle = (start + ((lifts - first["cl"]) / slope).clamp(-4, 4)).clamp(-20, 25)
+        second, step = network(angle) | {"angle": angle}, angle - start
+        usable = step.abs() > 1e-3
+        slope = ((second["cl"] - first["cl"]) / step).clamp(0.02, 0.2).where(usable, slope)
+        remainder = ((lifts - second["cl"]) / slope).clamp(-4, 4)
+        angle = angle + remainder
+    reach = (remainder / step).where(usable, 0.0).clamp(-1, 1)
+    # Near the stall that step can be wild, and a search would seek out its lucky errors. So it
+    # may save little drag, and a large miss costs some.
+    miss = (second["cl"] - lifts).abs()
+    growth = (reach * (second["cd"] / first["cd"]).log()).maximum(-2 * miss)
+    return {name: second[name] + reach * (second[name] - first[name]) for name in second} | {
+        "cd": second["cd"] * (growth + 200 * miss.clamp(max=0.02) ** 2).exp(),
+        "confidence": second["confidence"],
+        "lift_error": miss,
+    }

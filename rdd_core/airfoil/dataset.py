@@ -55,7 +55,7 @@ def library() -> Library:
     x = with_open_tail(torch.tensor(sections).float())
     shapes = geometry.outlines(sections, 20)[..., 1]
     alike = torch.cdist(*[torch.tensor(shapes)] * 2, p=torch.inf) < 1e-4
-    confidence = coefficients(x, torch.zeros(len(x)), Flow())["confidence"]
+    confidence = coefficients(x, torch.zeros(len(x), 1), (Flow(),))["confidence"][:, 0]
     keep = np.ones(len(x), bool)
     for reason, fails in {
         "the fitted sides cross": geometry.MEASURES["fullness"](x) < 0,

@@ -36,7 +36,9 @@ class Airfoils(Domain):
     title = "Airfoils"
     parameters = geometry.PARAMETERS
     metrics = METRICS
-    solvers = {level: f"NeuralFoil {size}" for level, size in aerodynamics.NETWORKS.items()}
+    solvers = {
+        level: f"NeuralFoil {'+'.join(sizes)}" for level, sizes in aerodynamics.NETWORKS.items()
+    }
     point_fields = aerodynamics.FIELDS
     target_fields = {
         "cl": Field("Lift coefficient", "", 0.8, -0.5, 2.5),
@@ -107,6 +109,11 @@ class Airfoils(Domain):
                 found[name] = geometry.thickness_at(x, float(name.partition("@")[2]))
         return found
 
+    def cost(self, brief: Brief, wanted: Collection[str], fidelity: Fidelity) -> float:
+        return 5e-6 + aerodynamics.cost(
+            aerodynamics.operating_points(brief.points), wanted, fidelity
+        )
+
     def conform(self, x: Tensor, brief: Brief) -> Tensor:
         opened = dataset.with_open_tail(x)
         if any(name != "te_gap" for name in brief.locked):
@@ -145,7 +152,8 @@ class Airfoils(Domain):
             batches.append((rows, angles, Flow(reynolds=10 ** rng.uniform(4.8, 7.3))))
         parts = []
         for rows, angles, flow in batches:
-            found = coefficients(x[rows.to(x.device)], angles.to(x.device), flow)
+            solved = coefficients(x[rows.to(x.device)], angles.to(x.device)[:, None], (flow,))
+            found = {name: values[:, 0] for name, values in solved.items()}
             log_reynolds = torch.full_like(found["cl"], math.log(flow.reynolds))
             columns = [
                 found["cl"],
@@ -184,6 +192,9 @@ class Airfoils(Domain):
 
     def verifier(self) -> str | None:
         return xfoil.NAME if xfoil.installed() else None
+
+    def verification_cost(self, brief: Brief, wanted: Collection[str]) -> float:
+        return len(brief.points) * (1.5 if "cl_max" in wanted else 0.16)
 
     def verify(self, x: Tensor, brief: Brief, wanted: Collection[str]) -> Verification:
         from rdd_core.airfoil.verification import verify

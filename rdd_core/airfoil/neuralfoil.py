@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
@@ -38,72 +39,102 @@ class Flow:
 
 def coefficients(
     sections: Tensor,
-    angle_deg: Tensor,
-    flow: Flow,
-    size: str = "xxxlarge",
+    angles_deg: Tensor,
+    flows: tuple[Flow, ...],
+    sizes: Sequence[str] = ("xxxlarge",),
     dtype: torch.dtype = torch.float32,
 ) -> dict[str, Tensor]:
-    """cl, cd, cm, confidence and transition x/c, each (n,), for (n, 18) sections at (n,) angles."""
-    straight, mirrored = _run(sections, angle_deg, flow, size, dtype, _COEFFICIENTS)
-    even, odd = (straight + mirrored) / 2, (straight - mirrored) / 2
+    """cl, cd, cm, confidence and transition x/c, each (n, k), of (n, 18) sections.
+
+    Several `sizes` give their mean, with drag raised by their standard deviation. A search finds
+    the places where one network is too kind, but they are seldom all too kind in the same place.
+
+    Args:
+        angles_deg: (n, k).
+        flows: one for each of the k angles, or one for all.
+    """
+    straight, mirrored = _run(sections, angles_deg, flows, sizes, dtype, _COEFFICIENTS)
+    log_drags = straight[2] + mirrored[2] - 4
+    log_drag = log_drags.mean(0)
+    if len(sizes) > 1:
+        log_drag += (log_drags - log_drag).square().mean(0).sqrt()
+    straight, mirrored = straight.mean(1), mirrored.mean(1)
+    compressibility = _encoding(flows, sections.device)[2]
     return {
-        "confidence": even[:, 0].sigmoid(),
-        "cl": odd[:, 1] * (flow.compressibility / 2),
-        "cd": (2 * even[:, 2] - 4).exp(),
-        "cm": odd[:, 3] * (flow.compressibility / 20),
-        "transition_upper": ((straight[:, 4] + mirrored[:, 5]) / 2).clamp(0, 1),
-        "transition_lower": ((straight[:, 5] + mirrored[:, 4]) / 2).clamp(0, 1),
+        "confidence": ((straight[0] + mirrored[0]) / 2).sigmoid(),
+        "cl": (straight[1] - mirrored[1]) * compressibility / 4,
+        "cd": log_drag.exp(),
+        "cm": (straight[3] - mirrored[3]) * compressibility / 40,
+        "transition_upper": ((straight[4] + mirrored[5]) / 2).clamp(0, 1),
+        "transition_lower": ((straight[5] + mirrored[4]) / 2).clamp(0, 1),
     }
 
 
 def pressures(sections: Tensor, angle_deg: Tensor, flow: Flow) -> Tensor:
     """(n, 2, 32) Cp on the upper and lower sides at `EDGE_STATIONS`, by the largest network."""
-    straight, mirrored = _run(sections, angle_deg, flow, "xxxlarge", torch.float32, _EDGE_SPEEDS)
-    speeds = (straight.view(-1, 2, 32) - mirrored.view(-1, 2, 32).flip(1)) / 2
-    return (1 - speeds**2) * flow.compressibility
+    both = _run(sections, angle_deg[:, None], (flow,), ["xxxlarge"], torch.float32, _EDGE_SPEEDS)
+    straight, mirrored = both[:, :, 0, :, 0].mT.unflatten(2, (2, 32))
+    return (1 - ((straight - mirrored.flip(1)) / 2) ** 2) * flow.compressibility
 
 
 @torch.no_grad()
 def _run(
     sections: Tensor,
-    angle_deg: Tensor,
-    flow: Flow,
-    size: str,
+    angles_deg: Tensor,
+    flows: tuple[Flow, ...],
+    sizes: Sequence[str],
     dtype: torch.dtype,
     outputs: tuple[int, ...],
-) -> tuple[Tensor, Tensor]:
-    """Raw outputs for the case and for its mirror image, whose mean the networks were fitted to."""
-    device = sections.device
-    layers = _layers(size, outputs, dtype, device)
-    to_inputs, offsets = _encoding(flow, device)
+) -> Tensor:
+    """(2, outputs, sizes, n, k) raw outputs for each case and for its mirror image.
+
+    The networks were fitted to the mean of the two, which makes them exactly symmetric.
+    """
+    device, (count, cases) = sections.device, angles_deg.shape
+    networks = [_layers(size, outputs, dtype, device) for size in sizes]
+    to_inputs, offsets, _ = _encoding(flows, device)
     centre, root = _training_spread(device)
 
-    def both_ways(shapes: Tensor, angle: Tensor) -> Tensor:
-        trigonometry = torch.stack([(2 * angle).sin(), angle.cos(), angle.sin() ** 2], 1)
-        inputs = torch.addmm(offsets, torch.cat([shapes, trigonometry], 1), to_inputs).view(-1, 25)
-        h = inputs.to(dtype)
-        for weight, bias in layers[:-1]:
-            h = dense(h, weight, bias, silu=True)
-        y = dense(h, *layers[-1]).float()
+    def both_ways(shapes: Tensor, angles: Tensor) -> Tensor:
+        terms = torch.stack([(2 * angles).sin(), angles.cos(), angles.sin() ** 2], 2)
+        inputs = terms @ to_inputs[18:] + offsets + (shapes @ to_inputs[:18])[:, None]
+        inputs, results = inputs.view(-1, 25), []
+        for layers in networks:
+            h = inputs.to(dtype)
+            for weight, bias in layers[:-1]:
+                h = dense(h, weight, bias, silu=True)
+            results.append(dense(h, *layers[-1]).float())
+        y = torch.stack(results, 2)
         if outputs[0] == 0:  # confidence fades with the Mahalanobis distance from the training set
-            y[:, 0] -= torch.linalg.vector_norm((inputs - centre) @ root, dim=1) ** 2 / 50
-        return y.view(len(shapes), 2, len(outputs))
+            y[:, 0] -= torch.linalg.vector_norm((inputs - centre) @ root, dim=1)[:, None] ** 2 / 50
+        return y
 
-    rows = chunk_rows(device) // 2
-    y = in_chunks(both_ways, sections.float(), angle_deg.deg2rad(), size=rows)
-    return y[:, 0], y[:, 1]
+    rows = max(chunk_rows(device) // (2 * cases), 1)
+    y = in_chunks(both_ways, sections.float(), angles_deg.deg2rad(), size=rows)
+    return y.view(count, cases, 2, len(outputs), len(sizes)).permute(2, 3, 4, 0, 1).contiguous()
 
 
 @functools.lru_cache(maxsize=256)
-def _encoding(flow: Flow, device: torch.device) -> tuple[Tensor, Tensor]:
-    """The affine map from a section and 3 angle terms to 25 inputs and their 25 mirror images."""
+def _encoding(flows: tuple[Flow, ...], device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
+    """The affine map from a section and 3 angle terms to 25 inputs and their 25 mirror images.
+
+    Returns:
+        The (21, 50) matrix, and each flow's (50,) offsets and its compressibility factor.
+    """
     straight, mirrored = torch.eye(21, 25), torch.eye(21, 25)
     straight[GAP, GAP] = mirrored[GAP, GAP] = 50
     mirrored[:, UPPER], mirrored[:, LOWER] = -straight[:, LOWER], -straight[:, UPPER]
     mirrored[NOSE, NOSE] = mirrored[18, 18] = -1
-    air = [0.0] * 21 + [(math.log(flow.reynolds) - 12.5) / 3.5, (flow.ncrit - 9) / 4.5]
-    offsets = [*air, flow.trip_upper, flow.trip_lower, *air, flow.trip_lower, flow.trip_upper]
-    return torch.cat([straight, mirrored], 1).to(device), torch.tensor(offsets, device=device)
+    offsets = []
+    for flow in flows:
+        air = [0.0] * 21 + [(math.log(flow.reynolds) - 12.5) / 3.5, (flow.ncrit - 9) / 4.5]
+        trips = [flow.trip_upper, flow.trip_lower]
+        offsets.append([*air, *trips, *air, *reversed(trips)])
+    return (
+        torch.cat([straight, mirrored], 1).to(device),
+        torch.tensor(offsets, device=device),
+        torch.tensor([flow.compressibility for flow in flows], device=device),
+    )
 
 
 def _weights(name: str) -> dict[str, Tensor]:

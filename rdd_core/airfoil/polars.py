@@ -27,8 +27,10 @@ def sweep(sections: NDArray, flow: Flow, *, with_xfoil: bool) -> pd.DataFrame:
     angles, frames = torch.arange(-6, 18.1, 0.25), []
     for design, section in enumerate(torch.tensor(sections)):
         for tripped, air in flows.items():
-            found = neuralfoil.coefficients(section.expand(len(angles), -1), angles, air)
-            frame = pd.DataFrame({k: v.numpy() for k, v in (found | {"angle": angles}).items()})
+            found = neuralfoil.coefficients(section[None], angles[None], (air,))
+            frame = pd.DataFrame(
+                {k: v[0].numpy() for k, v in found.items()} | {"angle": angles.numpy()}
+            )
             frames.append(frame.assign(design=design, solver=ESTIMATE, tripped=tripped))
     if with_xfoil:
         outlines, sweeps = geometry.outlines(sections), ("aseq 0 16 1", "aseq -1 -6 -1")

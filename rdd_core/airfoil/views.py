@@ -101,7 +101,7 @@ class AirfoilViews(Views):
     def read(self, upload: Upload) -> Designs:
         found = read_outlines(upload)
         fits = [geometry.fit(outline.points) for outline in found.outlines]
-        notes = [*found.notes, *found.problems.values()]
+        notes = [*found.notes, *(f"Row {row}: {text}" for row, text in found.problems.items())]
         notes += [f"{o.name}: {note}" for o in found.outlines for note in o.notes]
         worst = max(miss for _, miss in fits)
         notes.append(f"18 Kulfan numbers fit {upload.name} within {worst:.3%} of chord.")

@@ -16,7 +16,7 @@ from rdd_core.airfoil.neuralfoil import Flow
 
 NAME = "XFOIL"
 COLUMNS = ("angle", "cl", "cd", "cm", "transition_upper", "transition_lower")
-_TIMEOUT = 10.0  # seconds; some cases never end
+_TIMEOUT = 4.0  # seconds, and three times that for a sweep; some cases never end
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Xfoil:
                     env=os.environ | ({"DISPLAY": self.display} if self.display else {}),
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
-                    timeout=_TIMEOUT,
+                    timeout=_TIMEOUT * (3 if steps[0].startswith("aseq") else 1),
                     check=False,
                 )
             rows, pressures = _numbers(folder / "polar.txt", 7), _numbers(folder / "cp.txt", 2)

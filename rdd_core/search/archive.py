@@ -1,6 +1,7 @@
 """The best designs seen so far, one to a niche, so that the search cannot collapse onto one."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -11,6 +12,10 @@ from rdd_core.search.standing import Standing, merit, on_front
 Judge = Callable[[Tensor], tuple[Standing, Tensor]]
 """(n, d) vectors to their standing and their (n, s) signatures, in units of the niche radius."""
 
+SPACINGS = (1.0, 0.35, 0.12)
+"""In niche radii."""
+
+_CLOSE = 384
 _BLOCK = 512
 _INFEASIBLE = 100.0  # more than any objective gains
 
@@ -33,69 +38,75 @@ def distinct(signatures: Tensor, radius: float, most: int | None = None) -> Tens
     return kept[:most]
 
 
-class Archive:
-    """Mutually distinct vectors, best first. Those that meet every limit come before the rest.
+@dataclass(frozen=True)
+class Members:
+    """Rows of (m, d) vectors, (m, s) signatures, (m, k) gains and (m,) penalties."""
 
-    Attributes:
-        vectors: (m, d).
-        rewards: (m,) each one's reward, with any two objectives averaged.
-        feasible: (m,).
-        front: (f, 2) the Pareto front's gains, if there are two objectives.
+    vectors: Tensor
+    signatures: Tensor
+    gains: Tensor
+    penalties: Tensor
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, rows: Tensor | slice) -> "Members":
+        return Members(*(column[rows] for column in vars(self).values()))
+
+    @property
+    def scores(self) -> Tensor:
+        """(m, k) the gains, less so much for a broken limit that feasible rows always lead."""
+        return self.gains - (_INFEASIBLE * (self.penalties > 0) + 10 * self.penalties)[:, None]
+
+
+def joined(parts: list[Members]) -> Members:
+    return Members(*map(torch.cat, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+class Archive:
+    """Attributes:
+    niches: mutually distinct members, best first.
+    members: those, and the best few at closer spacings, since a tight brief has few niches.
+    front: (f, 2) the gains along the Pareto front, if there are two objectives.
     """
 
     def __init__(self, judge: Judge, vectors: Tensor, capacity: int) -> None:
         self.judge, self.capacity = judge, capacity
         self.front: Tensor | None = None
-        self.evaluations = 0
-        self._kept: list[Tensor] = []
-        self._seen: list[list[Tensor]] = []
+        self._seen: list[Members] = []
         self.assess(vectors)
         self.update()
 
-    @property
-    def vectors(self) -> Tensor:
-        return self._kept[0]
-
-    @property
-    def signatures(self) -> Tensor:
-        return self._kept[1]
-
-    @property
-    def feasible(self) -> Tensor:
-        return self._kept[3] == 0
-
-    @property
-    def rewards(self) -> Tensor:
-        return self._kept[2].mean(1) - self._kept[3]
-
-    def assess(self, vectors: Tensor) -> Standing:
+    def assess(self, vectors: Tensor) -> tuple[Standing, Tensor]:
         """Judge the vectors, and remember them for the next `update`."""
         standing, signatures = self.judge(vectors)
-        self._seen.append([vectors, signatures, standing.gains, standing.penalty()])
-        self.evaluations += len(vectors)
-        return standing
+        self._seen.append(Members(vectors, signatures, standing.gains, standing.penalty()))
+        return standing, signatures
 
     def reward(self, vectors: Tensor) -> Tensor:
         """`assess` as a reward for guidance."""
-        return self.assess(vectors).reward(self.front)
+        return self.assess(vectors)[0].reward(self.front)
 
     def update(self) -> None:
         """Let what was assessed since the last update compete for the niches."""
-        parts = [self._kept, *self._seen] if self._kept else self._seen
-        columns = [torch.cat(column) for column in zip(*parts, strict=True)]
-        _, signatures, gains, penalty = columns
-        gains = gains - (_INFEASIBLE * (penalty > 0) + 10 * penalty)[:, None]
-        if gains.shape[1] == 2:
-            front = gains[on_front(gains)]
-            front = front[distinct(front, float((front[0] - front[-1]).norm()) / 500)]
-            self.front = front if bool((penalty == 0).any()) else None
-        order = merit(gains, self.front).argsort(descending=True, stable=True)
-        order = order[signatures[order].isfinite().all(1)]
-        order = order[distinct(signatures[order], 1.0, self.capacity)]
-        self._kept, self._seen = [column[order] for column in columns], []
+        seen = joined(self._seen)
+        seen = seen[seen.signatures.isfinite().all(1)]
+        scores = seen.scores
+        if scores.shape[1] == 2 and bool((seen.penalties == 0).any()):
+            front = scores[on_front(scores)]
+            self.front = front[distinct(front, float((front.amax(0) - front.amin(0)).norm()) / 300)]
+        seen = seen[merit(scores, self.front).argsort(descending=True, stable=True)]
+        niches = distinct(seen.signatures, 1.0, self.capacity)
+        closer = [distinct(seen.signatures, radius, _CLOSE) for radius in SPACINGS[1:]]
+        self.niches, self.members = seen[niches], seen[torch.cat([niches, *closer]).unique()]
+        self._seen = [self.members]
 
     def draw(self, count: int, effective: float, generator: torch.Generator) -> Tensor:
-        """`count` members, weighted by rank so that the effective sample size is `effective`."""
-        ranks = torch.arange(len(self.vectors), device=self.vectors.device)
-        weights = torch.exp(-2 * ranks / effective)
-        return self.vectors[torch.multinomial(weights, count, True, generator=generator)]
+        """`count` vectors, weighted by rank so that the effective sample size is `effective`."""
+        drawn = []
+        for rows, share in ((self.members, count // 3), (self.niches, count - count // 3)):
+            ranks = torch.arange(len(rows), device=rows.vectors.device)
+            weights = torch.exp(-2 * ranks / effective) * torch.where(rows.penalties > 0, 0.1, 1)
+            drawn.append(rows.vectors[torch.multinomial(weights, share, True, generator=generator)])
+        order = torch.randperm(count, generator=generator, device=generator.device)
+        return torch.cat(drawn)[order]

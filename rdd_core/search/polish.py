@@ -21,10 +21,11 @@ class Strategies:
     best: (runs,) the highest reward that each has drawn.
     """
 
-    def __init__(self, means: Tensor, shape: Tensor, population: int) -> None:
-        """`shape` (d, d) is a square root of the covariance that they all start with."""
+    def __init__(self, means: Tensor, shapes: Tensor, population: int) -> None:
+        """`shapes`, (d, d) or (runs, d, d), are square roots of the starting covariances."""
         runs, size = means.shape
-        self.means, self.shapes = means.clone(), shape.expand(runs, size, size).clone()
+        self.means, self.shapes = means.clone(), shapes.expand(runs, size, size).clone()
+        self.population = population
         self.best = means.new_full((runs,), -torch.inf)
         self._paths = torch.zeros_like(means)
         self._slopes = means.new_full((runs, 1), PENALTY_SLOPE / 2)
@@ -42,17 +43,12 @@ class Strategies:
         self.means, self.shapes, self.best = self.means[rows], self.shapes[rows], self.best[rows]
         self._paths, self._slopes = self._paths[rows], self._slopes[rows]
 
-    def step(
-        self,
-        assess: Callable[[Tensor], Standing],
-        merit: Callable[[Tensor], Tensor],
-        generator: torch.Generator,
-    ) -> None:
-        """One generation. `merit` turns (n, k) gains into (n,) numbers to maximise."""
-        (runs, size), population = self.means.shape, len(self._weights)
+    def step(self, assess: Callable[[Tensor], Standing], generator: torch.Generator) -> None:
+        """One generation. `assess` gets each run's population in turn, and gives one gain each."""
+        (runs, size), population = self.means.shape, self.population
         draws = gaussian_like(self.means[:, None].expand(-1, population, -1).clone(), generator)
         standing = assess((self.means[:, None] + draws @ self.shapes.mT).flatten(0, 1))
-        gain = merit(standing.gains)
+        gain = standing.gains[:, 0]
         fitness = gain - standing.penalty(self._slopes.repeat_interleave(population, 0))
         order = fitness.view(runs, population).argsort(1, descending=True)
         reward = (gain - standing.penalty(100.0)).view(runs, population)

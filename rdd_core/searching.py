@@ -1,0 +1,175 @@
+"""The stages of the search for one brief."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rdd_core.correction import Correction
+from rdd_core.domain import Fidelity
+from rdd_core.generation import Setup, sampled
+from rdd_core.reward import Reward
+from rdd_core.search import niches
+from rdd_core.search.archive import SPACINGS, Archive, Members, distinct, joined
+from rdd_core.search.rounds import Draw, Tuner
+from rdd_core.search.standing import Standing, merit, on_front
+
+GOOD = 0.05
+"""Designs within this fraction of the best objective are worth having as alternatives."""
+
+Stage = Iterator[float]
+"""It works as it is advanced, and yields the share done."""
+
+
+class Search:
+    """It tunes the setup's model in place. Budgets are nominal seconds of the solver's time."""
+
+    def __init__(self, setup: Setup, capacity: int = 4096) -> None:
+        self.setup, self.loss = setup, math.nan
+        model, starts = setup.model, setup.baseline.starts
+        if setup.problem.brief.start:
+            starts = torch.cat([setup.problem.start(model.device), starts])
+        judge = partial(self._judge, setup.baseline.reward)
+        self.archive = Archive(judge, model.codec.encode(starts, setup.generator), capacity)
+        self._favourites = self.archive.members.vectors[:0]
+        conditions = model.standardise(setup.conditions)
+        self.tuner = Tuner(
+            model.denoiser, model.schedule, conditions, self.archive, setup.generator
+        )
+
+    def stages(self, effort: float, polish: bool) -> list[tuple[str, Stage]]:
+        """What to run, in order. Without `polish`, diffusion gets the whole budget."""
+        if not polish:
+            return [("Fine-tuning", self.tune(math.ceil(20 * effort), 22 * effort))]
+        return [
+            ("Fine-tuning", self.tune(math.ceil(7 * effort), 5 * effort)),
+            ("Polishing", self.climb(self.archive, 9 * effort)),
+            ("Looking for alternatives", self.spread(6 * effort)),
+            ("Correcting by the better solver", self.correct(16 * effort)),
+        ]
+
+    def leaders(self, count: int) -> Tensor:
+        return self.setup.decode(self.archive.niches.vectors[:count])
+
+    def tune(self, rounds: int, seconds: float) -> Stage:
+        scale = self._affordable(seconds) / rounds / 20_000
+        draws = tuple(
+            Draw(start, max(round(count * scale), 6), candidates)
+            for start, count, candidates in ((1.0, 32, 8), (0.5, 96, 6), (0.25, 256, 6))
+        )
+        for number in range(rounds):
+            if surrogate := self.setup.surrogate:
+                refitted = surrogate.refitted(self.leaders(2048)) if number else surrogate
+                self.setup = replace(self.setup, surrogate=refitted)
+                self.tuner.guide = self.setup.guide()
+            effective = 400 * 0.25 ** (number / max(rounds - 1, 1))
+            self.tuner.explore(draws, effective)
+            self.loss = self.tuner.learn(50, effective).item()
+            yield (number + 1) / rounds
+
+    def climb(self, archive: Archive, seconds: float, step: float = 0.3) -> Stage:
+        yield from niches.climb(archive, self._affordable(seconds), self.setup.generator, step)
+
+    def spread(self, seconds: float) -> Stage:
+        budget = self._affordable(seconds)
+        yield from niches.spread(self.archive, budget, self._floor(), self.setup.generator)
+
+    def correct(self, seconds: float, rounds: int = 3) -> Stage:
+        """Learn the fast solver's error among the good designs from a better one; climb again."""
+        setup, correction = self.setup, Correction(self.setup.problem)
+        reward, archive = setup.baseline.reward, self.archive
+        exact = replace(reward, margins=0 * reward.margins)
+        count = int(min(0.75 * seconds / correction.cost / rounds, 64))
+        checked: list[Members] = []
+        for number in range(rounds if count >= 2 else 0):
+            trial = _unlike(archive.members[: 4 * count + 600], correction.signatures, count)
+            if not len(trial):
+                break
+            found = exact.standing(correction.learn(setup.decode(trial.vectors)))
+            checked.append(replace(trial, gains=found.gains, penalties=found.penalty()))
+            judge = partial(self._judge, reward.by(correction.measure))
+            kept = torch.cat([archive.niches.vectors[:384], archive.members.vectors[:384]])
+            archive = Archive(judge, kept, 512)
+            for done in self.climb(archive, 0.25 * seconds / rounds, step=0.15):
+                yield (number + done) / rounds
+        if checked:
+            known = joined(checked)
+            known = known[known.penalties == 0]
+            best = (
+                on_front(known.gains)
+                if archive.front is not None
+                else known.gains[:, 0].argsort(descending=True)[:3]
+            )
+            hopes = archive.members[
+                distinct(
+                    archive.members.signatures, SPACINGS[2], 7 if archive.front is None else 60
+                )
+            ]
+            self._favourites = torch.cat([known.vectors[best], hopes.vectors])
+
+    def results(self, count: int) -> Tensor:
+        """(count, d) designs, the most promising first and as varied as quality allows.
+
+        After the better solver's favourites come the distinct designs that are good, then close
+        variants of the good ones. Those that the final solver finds out of limits go to the back.
+        """
+        archive, problem = self.archive, self.setup.problem
+        members, floor = archive.members, self._floor()
+        good = members[merit(members.scores, archive.front) >= floor]
+        varied = archive.niches[: max(count // 4, len(distinct(good.signatures, 1.0)))]
+        trained = self.setup.baseline.compliant[0][:1]
+        varied = varied[varied.penalties == 0]
+        if len(trained) and archive.front is None:
+            beaten = self.setup.baseline.reward(trained)
+            varied = varied[(varied.gains[:, 0] > beaten) | (varied.gains[:, 0] >= floor)]
+        closer = [good[distinct(good.signatures, spacing)] for spacing in SPACINGS[1:]]
+        queue = torch.cat([self._favourites, joined([varied, *closer, members]).vectors])
+        queue = queue[_first_copies(queue)]
+        x = self.setup.decode(queue[: count + count // 2 + 8])
+        met = problem.feasible(problem.measure(x, Fidelity.FINAL))
+        x = x[met.int().argsort(descending=True, stable=True)][:count]
+        if len(x) < count:
+            x = torch.cat([x, sampled(self.setup, count - len(x), 10)])
+        return x
+
+    def _floor(self) -> Tensor:
+        """The merit of a design that is `GOOD`, just."""
+        best = self.archive.members.gains[0]
+        slack = self.setup.baseline.reward.worth(best, 0.98 * GOOD)
+        return merit(best[None], self.archive.front)[0] - slack.amin()
+
+    def _affordable(self, seconds: float) -> int:
+        problem = self.setup.problem
+        cost = problem.domain.cost(problem.brief, problem.keys(problem.columns), Fidelity.FAST)
+        return math.ceil(seconds / (cost + 15e-6))
+
+    def _judge(self, reward: Reward, z: Tensor) -> tuple[Standing, Tensor]:
+        x, domain = self.setup.decode(z), self.setup.problem.domain
+        return reward.standing(reward.measure(x)), domain.signature(x) / domain.distinct
+
+
+def _unlike(members: Members, known: Tensor, count: int) -> Members:
+    """Up to `count` leading members that are apart from each other and from `known` signatures.
+
+    Half are close to the top, and half are in other niches.
+    """
+    chosen = members[:0]
+    for spacing, total in ((SPACINGS[2], (count + 1) // 2), (1.0, count)):
+        taken = torch.cat([known.to(members.signatures.device), chosen.signatures])
+        far = (
+            members[torch.cdist(members.signatures, taken).amin(1) > spacing]
+            if len(taken)
+            else members
+        )
+        chosen = joined([chosen, far[distinct(far.signatures, spacing, total - len(chosen))]])
+    return chosen
+
+
+def _first_copies(rows: Tensor) -> Tensor:
+    """The index of each row's first appearance, in order."""
+    first = np.unique(rows.cpu().numpy(), axis=0, return_index=True)[1]
+    return torch.as_tensor(np.sort(first), device=rows.device)
