@@ -53,8 +53,8 @@ def library() -> Library:
             fitted[name] = section
     names, sections = np.array(list(fitted)), np.array(list(fitted.values()))
     x = with_open_tail(torch.tensor(sections).float())
-    shapes = geometry.outlines(sections, 20)[..., 1]
-    alike = torch.cdist(*[torch.tensor(shapes)] * 2, p=torch.inf) < 1e-4
+    shapes = torch.tensor(geometry.outlines(sections, 20)[..., 1])
+    alike = torch.cdist(shapes, shapes, p=torch.inf) < 1e-4
     confidence = coefficients(x, torch.zeros(len(x), 1), (Flow(),))["confidence"][:, 0]
     keep = np.ones(len(x), bool)
     for reason, fails in {

@@ -170,7 +170,7 @@ class Airfoils(Domain):
 
     def conditions(self, brief: Brief) -> dict[str, float]:
         targets, points = brief.targets, aerodynamics.operating_points(brief.points)
-        given = {name: targets[name] for name in ("cl", "cm") if name in targets}
+        given: dict[str, float] = {name: targets[name] for name in ("cl", "cm") if name in targets}
         if targets.get("cd", 0) > 0:
             given["log_cd"] = math.log(targets["cd"])
         if given and len(points) == 1:

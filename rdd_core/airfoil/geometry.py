@@ -182,7 +182,7 @@ def _reversals(sections: Tensor, side: int) -> Tensor:
 
 
 def _wiggliness(sections: Tensor) -> Tensor:
-    return sum(sections[:, side].diff(2).square().sum(1) for side in (UPPER, LOWER))
+    return sections[:, :NOSE].unflatten(1, (2, 8)).diff(2).square().sum((1, 2))
 
 
 MEASURES: dict[str, Callable[[Tensor], Tensor]] = {

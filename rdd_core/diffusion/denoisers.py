@@ -49,6 +49,7 @@ class ResidualMLP(nn.Module):
         biases = self.context(features.to(dtype)).chunk(len(self.inner), 1)
         h = dense(x.to(dtype), self.enter.weight, self.enter.bias)
         for inner, outer, bias in zip(self.inner, self.outer, biases, strict=True):
+            assert isinstance(inner, nn.Linear) and isinstance(outer, nn.Linear)
             if len(bias) == 1:
                 hidden = dense(h, inner.weight, bias[0], silu=True)
             else:

@@ -93,7 +93,8 @@ class Hulls(Domain):
     def complete(self, brief: Brief) -> Brief:
         """Least resistance with no displacement held is won by a fin, so one is held by default."""
         whole = super().complete(brief)
-        named = [*whole.targets, *(entry.metric for entry in (*whole.limits, *whole.objectives))]
+        named = [limit.metric for limit in whole.limits] + [o.metric for o in whole.objectives]
+        named += whole.targets
         held = _HOLD_DISPLACEMENT & {name.partition("@")[0] for name in named}
         if held or not brief.default_limits or not whole.objectives:
             return whole
@@ -242,7 +243,7 @@ def _sized(v: NDArray, brief: Brief) -> NDArray:
 
 @np.errstate(all="ignore")
 def _signature(v: NDArray) -> NDArray:
-    """Offsets over the deck's half-beam on a grid that stretches with the hull, and that stretch."""
+    """Offsets over the half-beam, on a grid that stretches with the hull; and that stretch."""
     length = v[:, [LOA]]
     y = half_breadths(v, length * _STATIONS, length * v[:, [DD]] * _WATERLINES)
     offsets = y.reshape(len(v), _STATIONS.size * _WATERLINES.size) / (length * v[:, [BD]] / 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,7 +81,7 @@ def settings(brief: Brief) -> dict[str, float]:
     return filled(SETTING_FIELDS, brief.settings, "the settings")
 
 
-def water(brief: Brief) -> dict[str, float]:
+def water(brief: Brief) -> dict[str, Any]:
     return {name: settings(brief)[name] for name in ("density", "viscosity")}
 
 
@@ -137,7 +138,9 @@ def measure(
                 afloat(paper.hydrostatics, column, "")
     if any(name in METRICS and METRICS[name].per_point for name in wanted):
         kind = "speed" if "speed" in brief.points[0].conditions else "froude"
-        speeds = {"speeds" if kind == "speed" else kind: [p.conditions[kind] for p in brief.points]}
+        speeds: dict[str, Any] = {
+            "speeds" if kind == "speed" else kind: [p.conditions[kind] for p in brief.points]
+        }
         run = resistance(v, ratios[:, None], resolution=resolution, **speeds, **water(brief))
         afloat(run.hydrostatics, 0, "")
         found["resistance"], found["power"] = run.total[:, 0], (run.total * run.speed)[:, 0]
