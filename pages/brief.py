@@ -48,7 +48,9 @@ with frame.page("Brief"):
             st.download_button("Save (.toml)", brief.to_toml(), name, on_click="ignore", help=about)
         st.button("Discard changes", on_click=discard, help="Go back to the sidebar's brief.")
         if problem:
-            st.caption(escaped(summary(problem)), width="stretch")
+            changed = problem.brief != domain.complete(original)
+            note = ":orange[**Changed, and not in use yet.**] " * changed
+            st.caption(note + escaped(summary(problem)), width="stretch")
     st.markdown("**Metrics**")
     st.dataframe(editor.metric_list(domain), hide_index=True)
     st.caption(escaped(f"Parameters can be limited too: {', '.join(domain.parameters)}."))

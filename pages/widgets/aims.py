@@ -7,7 +7,7 @@ from pages.widgets.text import escaped, with_unit
 from rdd_core import briefing
 from rdd_core.aiming import aimed
 from rdd_core.brief import Brief
-from rdd_core.domain import Domain
+from rdd_core.domain import Domain, Field, Metric
 
 _CONDITIONS_SHOWN = 2
 
@@ -18,11 +18,13 @@ def start_key(domain: Domain) -> str:
 
 def targets(domain: Domain, brief: Brief) -> tuple[Brief, float]:
     """The brief with the user's targets, and the guidance scale."""
-    offered, key = domain.target_fields, f"target:{memo.token(brief)}"
+    own = {name: domain.metrics.get(name, Metric(name)) for name in brief.targets}
+    offered = {name: Field(metric.label, metric.unit) for name, metric in own.items()}
+    offered, key = offered | dict(domain.target_fields), f"target:{memo.token(brief)}"
     names = st.multiselect(
         "Aim at",
         list(offered),
-        [name for name in brief.targets if name in offered],
+        list(own),
         format_func=lambda name: offered[name].label,
         key=key,
         persist_state="session",
@@ -30,9 +32,7 @@ def targets(domain: Domain, brief: Brief) -> tuple[Brief, float]:
         help="Any of these can be given a value to hit. A design must be within a small tolerance "
         "of each to meet the brief.",
     )
-    values = {name: value for name, value in brief.targets.items() if name not in offered}
-    for name in names:
-        values[name] = fields.slider(offered[name], f"{key}:{name}", brief.targets.get(name))
+    values = {n: fields.slider(offered[n], f"{key}:{n}", brief.targets.get(n)) for n in names}
     if not values:
         return aimed(brief, values), 1.0
     added = [name for name in names if name not in brief.targets]

@@ -16,11 +16,11 @@ MOST = 8
 
 
 def panels(found: Iterable[Panel], key: str) -> None:
-    """Two abreast, each as soon as it is made. Wide tables get a row to themselves."""
+    """Two abreast. Wide tables and tall figures get a row to themselves."""
     free: list = []
     for index, panel in enumerate(found):
         is_table = isinstance(panel.content, pd.DataFrame)
-        wide = is_table and panel.content.shape[1] > 5
+        wide = panel.content.shape[1] > 5 if is_table else (panel.content.layout.height or 0) > 500
         free = [st.container()] if wide else free or list(st.columns(2))
         with free.pop(0):
             st.markdown(f"**{escaped(panel.title)}**")

@@ -132,7 +132,7 @@ def _limits(domain: Domain, brief: Brief, usual: Sequence[Limit], key: str) -> l
         "metric": _Text("Metric", help=_METRIC),
         "min": _number("At least", "Leave it empty for no lower limit."),
         "max": _number("At most", "Leave it empty for no upper limit."),
-        "about": _Text("Meaning", disabled=True),
+        "about": _Text("Meaning, as loaded", disabled=True),
     }
     rows = _table(f"{key}:limits", rows, columns)
     return [limit for row in rows if (limit := {k: v for k, v in row.items() if k != "about"})]
@@ -196,7 +196,7 @@ def _shortest(brief: Brief, domain: Domain, usual: Sequence[Limit]) -> Brief:
 
 
 def _number(label: str, about: str) -> Any:
-    return st.column_config.NumberColumn(label, help=escaped(about), format="%.10g", step=1e-12)
+    return st.column_config.NumberColumn(label, help=escaped(about), format="%.10g")
 
 
 def _section(title: str, about: str) -> None:

@@ -90,7 +90,7 @@ def _sidebar() -> tuple[Problem, Sampling, int]:
     domain, top = registry.find(brief.domain), 0
     with st.sidebar:
         sampling = controls.sampling(domain)
-        if domain.target_fields:
+        if domain.target_fields or brief.targets:
             with st.expander("Targets"):
                 brief, scale = aims.targets(domain, brief)
                 sampling = replace(sampling, guidance_scale=scale)

@@ -20,8 +20,9 @@ _LEADERS, _PAGE = 4, 24
 def verdict(run: Run) -> None:
     """Green only if the best design meets the brief and is no worse than what it is set against."""
     best, record = run.table.iloc[0], run.record
+    remedy = "raise the effort" if record["verb"] == "optimize" else "press Optimise or raise M"
     if not best["feasible"]:
-        st.warning(escaped(run.verdict()))
+        st.warning(f"{escaped(run.verdict())} You could {remedy}, or ease a limit.")
         tables.obstacles(run)
         return
     to_beat = record["start"]["objective"] if "start" in record else record["training"]["best"]
@@ -30,7 +31,6 @@ def verdict(run: Run) -> None:
         doubt = f" The best could not be verified: {best['verification'].rstrip('.')}."
         st.warning(escaped(run.verdict() + doubt))
     elif ranked and to_beat is not None and run.problem.sign * (best["objective"] - to_beat) <= 0:
-        remedy = "raise the effort" if record["verb"] == "optimize" else "raise M, or Optimise"
         st.info(f"{escaped(run.verdict())} That is no better yet: {remedy}.")
     else:
         st.success(escaped(run.verdict()))
@@ -147,7 +147,8 @@ def _scatter(each: Series) -> None:
     place = st.container()
     if problem.brief.pareto:
         x, y = (run.table[goal.metric].rename(problem.title(goal.metric)) for goal in goals)
-        st.caption("The Pareto front: designs that no other beats on both objectives.")
+        solvers = escaped(" or ".join(run.table["solver"].unique()))
+        st.caption(f"No design beats one on the front at both. As in the table, by {solvers}.")
     else:
         others = [c for c in columns if c not in [goal.metric for goal in goals]] or list(columns)
         limited = [limit.metric for limit in problem.brief.limits if limit.metric in others]

@@ -15,10 +15,11 @@ _DEFAULT = 3
 
 
 def rows(each: Series) -> list[int]:
-    """The selected rows; until the user chooses, the first few that meet the brief."""
+    """The selected rows; until the user chooses, the first few that comply, or the closest."""
     key, wanted = st.session_state.get("selected", (None, set()))
     if key != each.key:
-        return list(range(min(_DEFAULT, max(int(each.run.table["feasible"].sum()), 1))))
+        first = range(min(_DEFAULT, int(each.run.table["feasible"].sum())))
+        return list(first) or [each.run.record["closest_rank"] - 1]
     found = {row.tobytes(): index for index, row in reversed(list(enumerate(_parameters(each))))}
     return sorted(found[design] for design in wanted if design in found)
 

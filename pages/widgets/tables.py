@@ -108,7 +108,7 @@ def side_by_side(problem: Problem, chosen: Designs, with_reference: bool) -> Non
     figures = {problem.title(c): _figures(run.table[c]) for c in problem.reported_columns()}
     rows |= {title: cells for title, cells in figures.items() if title != problem.objective_title}
     margins = zip(problem.bounds, run.margins().to_numpy().T, strict=True)
-    left, right = st.columns(2) if len(names) < 4 else (st.container(), st.container())
+    left, right = st.columns(2) if len(names) < 3 else (st.container(), st.container())
     with left:
         _by_design(rows, names, "Figure", lambda cell: cell == "no")
     with right:
@@ -131,7 +131,10 @@ def _by_design(rows: dict[str, list[str]], names: list[str], title: str, broken:
 
 
 def _figures(values: Sequence[float] | Any) -> list[str]:
-    return [f"{value + 0.0:,.5g}" if np.isfinite(value) else "–" for value in values]
+    return [
+        format(value + 0.0, ",.5g" if abs(value) < 1e5 else ",.0f") if np.isfinite(value) else "–"
+        for value in values
+    ]
 
 
 def _source(run: Run, column: str) -> str:

@@ -7,12 +7,17 @@ import pytest
 
 from rdd_core import brief as briefs
 from rdd_core import jobs, registry, runs, storage, workflow, workspace
+from rdd_core.briefing import as_problem
 
 both_domains = pytest.mark.parametrize("brief", ["airfoil-paper", "hull-paper"])
 
 
 def medians(page):
     return {box["name"]: box["median"][0] for box in page.plot("boxes") if box["type"] == "box"}
+
+
+def newest_job():
+    return max(jobs.listing().values(), key=lambda job: job.started)
 
 
 def finished(job):
@@ -129,16 +134,11 @@ def test_choices_outlive_a_page_change_and_stay_in_their_tab(app):
 
 @pytest.mark.parametrize("brief", briefs.presets())
 def test_the_editor_gives_back_each_preset_unchanged(brief, app):
-    from rdd_core.briefing import as_problem
-
     page = app(brief, "brief").run()
     assert len(page.table("about")) == len(as_problem(brief).brief.limits)
     assert set(page.table("Meaning")["Metric"]) == set(as_problem(brief).domain.metrics)
-    page.at.query_params["run"] = "none"  # so that Generate has nothing to do
-    page.control("button", "Use it").click()
-    page.at.session_state["count"], page.at.session_state["candidates"] = 1, 1
-    page.run(errors=True)
-    assert "own_brief" not in page.at.session_state
+    assert "Changed" not in page.said("caption")
+    assert "Changed" in page.set("text_input", "Name", "Another").said("caption")
 
 
 def test_a_name_stays_text(app):
@@ -181,7 +181,8 @@ def test_a_reward_model_is_trained_scored_and_used(app, brief):
 def test_training_lists_the_models_and_a_job_can_be_cancelled(app, brief):
     page = app(brief, "training").run()
     assert len(page.table("Model")) == len(workspace.models(briefs.load(brief).domain))
-    job = next(iter(page.press("Start pre-training") and jobs.listing().values()))
+    page.press("Start pre-training")
+    job = newest_job()
     try:
         app(brief, "training").run().press("Cancel")
         assert finished(job).state == "cancelled"
@@ -198,7 +199,7 @@ def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app):
 
     page.visit("training").control("number_input", "Rounds").set_value(1)
     page.press("Start fine-tuning")
-    status = finished(max(jobs.listing().values(), key=lambda job: job.started))
+    status = finished(newest_job())
     assert status.state == "done", status.text
     assert len(page.run().at.get("plotly_chart")) >= 2  # loss and reward
     assert "Fine-tuned + guided" in medians(page.visit("generate"))
