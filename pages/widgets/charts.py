@@ -41,7 +41,7 @@ def boxes(all_series: Sequence[Series], feasible_only: bool, start: float | None
     labels = []
     for each in all_series:
         feasible = each.run.table["feasible"]
-        share = f"{feasible.mean():.{1 if 0 < feasible.mean() % 1 < 0.01 else 0}%}"
+        share = f"{1000 * feasible.sum() // len(feasible) / 10:g}%"  # never rounded up to all
         label = f"{plain(each.name).replace(' + ', '<br>+ ')}<br>{share} comply"
         labels.append(label)
         _add_box(figure, each, label, _estimates(each, feasible_only))

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from rdd_core.storage import ROOT
@@ -59,5 +60,7 @@ def _plain(markdown):
 
 
 @pytest.fixture
-def app():
+def app(monkeypatch):
+    # As the launcher does. AppTest would otherwise run each page without app.py.
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     return App

@@ -178,13 +178,16 @@ def test_a_reward_model_is_trained_scored_and_used(app, brief):
 
 
 @both_domains
-def test_training_lists_the_models_and_a_job_can_be_cancelled(app, brief):
+def test_training_lists_the_models(app, brief):
     page = app(brief, "training").run()
     assert len(page.table("Model")) == len(workspace.models(briefs.load(brief).domain))
-    page.press("Start pre-training")
+
+
+def test_a_job_can_be_cancelled_from_another_tab(app):
+    app("glider", "training").run().press("Start pre-training")
     job = newest_job()
     try:
-        app(brief, "training").run().press("Cancel")
+        app("glider", "training").run().press("Cancel")
         assert finished(job).state == "cancelled"
     finally:
         job.cancel()
@@ -206,7 +209,7 @@ def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app):
 
 
 def test_optimise_runs_as_a_job_and_then_opens_its_run(app):
-    page = app("airfoil-paper", effort=0.1, optimise_algorithm="paper").run().press("Optimise")
+    page = app("airfoil-paper", effort=0.1).run().press("Optimise")
     run_id = "".join(page.at.query_params["run"])
     status = finished(jobs.listing()[run_id])
     assert status.state == "done", status.text
