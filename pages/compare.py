@@ -6,6 +6,7 @@ import streamlit as st
 
 from pages.widgets import downloads, drawings, fields, frame, memo, picker, state, tables
 from pages.widgets.text import brief_name, escaped
+from rdd_core.views import Panel
 
 MOST = drawings.MOST - 1
 
@@ -47,7 +48,7 @@ with frame.page("Compare"):
     st.caption(escaped(domain.caveat))
     solid = st.container()
     with st.spinner("Analysing the designs", show_time=True):
-        panels = memo.remembered(
+        panels: list[Panel] = memo.remembered(
             memo.token("inspected", problem.brief, designs, options),
             partial(list, views.inspect(designs, problem.brief, options)),
         )
