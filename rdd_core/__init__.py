@@ -12,6 +12,10 @@ from typing import Any
 _PUBLIC = {
     "workflow": ("train", "fit", "finetune", "generate", "optimize", "export", "analyze"),
     "briefing": ("amended", "started"),
+    "table.briefing": ("from_data", "add_results"),
+    "simulation.loop": ("simulate", "propose"),
+    "simulation.simulators": ("Command",),
+    "parallel": ("cluster",),
     "brief": ("Brief",),
     "errors": ("InputError",),
     "runs": ("Run",),

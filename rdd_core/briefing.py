@@ -13,6 +13,7 @@ from rdd_core.domain import Domain, Fidelity
 from rdd_core.errors import InputError, unknown
 from rdd_core.files import gather
 from rdd_core.problem import Problem
+from rdd_core.tabular import SUFFIXES
 from rdd_core.views import Designs
 
 BriefLike = Brief | str | Path
@@ -24,7 +25,18 @@ _REQUIREMENT = re.compile(r"(.+?)\s*(<=|>=|≤|≥)\s*([-+]?(?:\d+\.?\d*|\.\d+)(
 def as_brief(brief: BriefLike) -> Brief:
     if isinstance(brief, Brief):
         return brief
+    if Path(brief).suffix.lower() in SUFFIXES:
+        raise InputError(f"{brief} is a table, not a brief: make one of it with `from_data`.")
+    if registry.is_own(str(brief)) and not Path(brief).exists():
+        from rdd_core.table import store
+
+        return store.remembered().get(str(brief)) or Brief(domain=str(brief))
     return Brief(domain=str(brief)) if brief in registry.BUILT_IN else briefs.load(brief)
+
+
+def is_name(brief: str) -> bool:
+    """Whether it names a preset or a built-in domain."""
+    return brief in (*briefs.presets(), *registry.BUILT_IN)
 
 
 def as_problem(brief: BriefLike) -> Problem:
@@ -88,6 +100,7 @@ def started(
     for name in lock:
         if name not in parameters:
             raise unknown("parameter", name, parameters)
+    kept = parameters | {n: labels[round(parameters[n])] for n, labels in domain.choices().items()}
     own_limits, x = len(brief.limits), torch.tensor(design.parameters[:1], dtype=torch.float32)
     brief = domain.complete(brief).changed(
         start={
@@ -95,7 +108,7 @@ def started(
             "distance": 4 * domain.distinct if distance is None else distance,
             "parameters": parameters,
         },
-        locked=brief.locked | {name: parameters[name] for name in lock},
+        locked=brief.locked | {name: kept[name] for name in lock},
     )
     problem = Problem(domain, domain.holding(brief, x) if hold else brief)
     return problem.brief.changed(limits=_eased(problem, x, own_limits))
@@ -116,6 +129,8 @@ def _eased(problem: Problem, x: torch.Tensor, own_limits: int) -> list[briefs.Li
     """The limits, with those that came by default widened to take in the starting design."""
     limits = list(problem.brief.limits)
     for index, limit in enumerate(limits[own_limits:], own_limits):
+        if limit.metric in problem.domain.guards:
+            continue
         value = problem.measure(x, Fidelity.FINAL, [limit.metric])[limit.metric].item()
         low = limit.min if limit.min is None else min(limit.min, value)
         high = limit.max if limit.max is None else max(limit.max, value)

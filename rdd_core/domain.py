@@ -19,6 +19,8 @@ from rdd_core.errors import InputError, unknown
 from rdd_core.progress import Report, silent
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from rdd_core.views import Views
 
 
@@ -39,6 +41,7 @@ class Metric:
         margin: how far inside a limit the search stays, as the final solver will differ.
         tolerance: how near counts as meeting a target; by default 1% of it.
         relative: margin and tolerance are fractions of the limit or target.
+        source: where it comes from, if from neither the domain's solvers nor geometry.
     """
 
     label: str
@@ -49,6 +52,7 @@ class Metric:
     margin: float = 0.0
     tolerance: float | None = None
     relative: bool = False
+    source: str = ""
 
 
 @dataclass(frozen=True)
@@ -99,12 +103,13 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Recipe:
-    """How a denoiser is set up and pre-trained for a domain."""
+    """How a denoiser is set up and pre-trained; with a `parent` domain, from that one's model."""
 
     codec: Callable[[Tensor], Codec]
     schedule: Schedule = field(default_factory=Schedule)
     steps: int = 20_000
     batch: int = 256
+    parent: str | None = None
 
 
 @dataclass(frozen=True)
@@ -129,6 +134,9 @@ class Domain(ABC):
         distinct: two designs further apart than this (see `signature`) are different designs.
         distance: what that distance is.
         caveat: what to keep in mind when reading the solver's figures.
+        outputs: metrics that are only predicted; the dataset's labels are their measured values.
+        guards: metrics that hold results to where predictions can be trusted, and how to ease each.
+        tabulated: a design is no more than its parameters, so tables show those.
     """
 
     name: str
@@ -145,6 +153,9 @@ class Domain(ABC):
     distinct: float
     distance: Metric
     caveat: str = ""
+    outputs: tuple[str, ...] = ()
+    guards: Mapping[str, str] = {}
+    tabulated: bool = False
 
     @abstractmethod
     def default_brief(self) -> Brief:
@@ -204,6 +215,24 @@ class Domain(ABC):
         """What a surrogate learns from: (n,) parameters and cheap quantities derived from them."""
         return dict(zip(self.parameters, x.T, strict=True))
 
+    def choices(self) -> dict[str, tuple[str, ...]]:
+        """The labels of the parameters that are categories, whose values are indices into them."""
+        return {}
+
+    def written(self, table: "DataFrame") -> "DataFrame":
+        """The table with whatever parameters it has as people write them."""
+        return table
+
+    def frame(self, parameters: NDArray) -> "DataFrame":
+        """(n, d) designs as people write them."""
+        from pandas import DataFrame
+
+        return self.written(DataFrame(decimals(parameters), columns=list(self.parameters)))
+
+    def provenance(self) -> dict[str, Any]:
+        """What a run records of the user's data: its card, `notes` and `warnings`."""
+        return {}
+
     def verifier(self) -> str | None:
         """The name of a slow solver that is better than the final one, if one is installed."""
         return None
@@ -214,6 +243,11 @@ class Domain(ABC):
 
     def verify(self, x: Tensor, brief: Brief, wanted: Collection[str]) -> Verification:
         raise InputError(f"No better solver than {self.solvers[Fidelity.FINAL]} is installed.")
+
+
+def decimals(values: NDArray) -> NDArray:
+    """Single-precision numbers as the shortest decimals that give them: 0.35, not 0.349999994."""
+    return values.astype(np.float32).astype(str).astype(float)
 
 
 def through_numpy(

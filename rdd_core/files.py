@@ -108,9 +108,9 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """UTF-8 CSV without the index. Text that a spreadsheet would run gets a leading apostrophe."""
     safe = frame.apply(
-        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_as_text)
+        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(csv_text)
     )
-    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\r\n").encode()
+    return safe.rename(columns=csv_text).to_csv(index=False, lineterminator="\r\n").encode()
 
 
 def safe_name(text: str) -> str:
@@ -119,7 +119,8 @@ def safe_name(text: str) -> str:
     return f"_{name}" if _WINDOWS_DEVICE.match(name) else name
 
 
-def _as_text(cell: object) -> object:
+def csv_text(cell: object) -> object:
+    """A cell as `csv_bytes` writes it."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 

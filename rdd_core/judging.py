@@ -9,13 +9,13 @@ from torch import Tensor
 
 from rdd_core import baseline as baselines
 from rdd_core.baseline import Baseline
-from rdd_core.domain import Fidelity
+from rdd_core.domain import Fidelity, decimals
 from rdd_core.problem import Problem, Values
 from rdd_core.progress import Progress, Report
 from rdd_core.runs import Run
 from rdd_core.search.standing import on_front
 
-VERIFIED = "verified"
+VERIFIED, MEASURED = "verified", "measured"
 TOP = 20
 _MOST_TRIES = 4  # times the number asked for
 
@@ -27,12 +27,17 @@ def scored(baseline: Baseline, x: Tensor, record: dict[str, Any], report: Report
     for index, block in enumerate(blocks := x.split(max(256, len(x) // 50))):
         report(Progress(index / len(blocks), f"Scoring by {solver}"))
         parts.append(_frame(problem.measure(block, Fidelity.FINAL, columns)))
-    table = _frame(dict(zip(problem.domain.parameters, x.T, strict=True)))
-    table = table.assign(**pd.concat(parts, ignore_index=True))
+    table = _parameters(problem, x).assign(**pd.concat(parts, ignore_index=True))
+    limited = [c for c in columns if c in problem.domain.parameters]
+    table[limited] = decimals(table[limited].to_numpy())  # else 0.1 breaks a limit of 0.1
+    metrics = {column: problem.metric(column) for column in columns}
     record = record | {
         "brief": problem.brief.content(),
-        "solvers": {c: solver if problem.metric(c).solved else "geometry" for c in columns},
-        "training": baseline.summary,
+        "solvers": {
+            c: m.source or (solver if m.solved else "geometry") for c, m in metrics.items()
+        },
+        "training": _measured(problem) or baseline.summary,
+        **problem.domain.provenance(),
     }
     if problem.brief.start:
         values = problem.measure(problem.start(x.device), Fidelity.FINAL, columns)
@@ -72,6 +77,60 @@ def verified(run: Run, top: int, report: Report) -> Run:
             known = {c: torch.tensor([v]) for c, v in record["start"]["metrics"].items()}
             record["start"] = record["start"] | _start_entry(problem, known | values, verifier)
     return _ranked(Run(table, record))
+
+
+def simulated(run: Run, values: pd.DataFrame, failures: list[str], simulator: str) -> Run:
+    """The run with predictions replaced by what a simulator gave, in the order of `sample`."""
+    table = run.table.sort_values("sample", ignore_index=True).assign(**values, solver=simulator)
+    table[[f"{name}_uncertainty" for name in values]] = np.nan
+    table["verification"] = [failure or VERIFIED for failure in failures]
+    table["estimate"] = run.problem.objective(Run(table, run.record).values()).numpy()
+    solvers = run.record["solvers"] | dict.fromkeys(values, simulator)
+    return _ranked(Run(table, run.record | {"solvers": solvers, "warnings": []}))
+
+
+def measured_objectives(problem: Problem) -> Tensor:
+    """(n,) the objective of each of the user's rows as it is; NaN unless it meets the brief."""
+    domain, data = problem.domain, problem.domain.dataset()
+    x = torch.tensor(data.parameters, dtype=torch.float32)
+    bounds = [b for b in problem.bounds if b.column not in domain.guards]
+    columns = {*(c for c in problem.columns if c not in domain.guards)} - {*domain.outputs}
+    values = problem.measure(x, Fidelity.FAST, columns)
+    values |= {name: torch.tensor(data.labels[name]) for name in domain.outputs}
+    met, choices = torch.ones(len(x), dtype=torch.bool), domain.choices()
+    for bound in bounds:
+        met &= bound.slack(values) >= 0
+    for name, value in problem.brief.locked.items():
+        level = choices[name].index(value) if isinstance(value, str) else value
+        met &= x[:, domain.parameters.index(name)] == level
+    return problem.objective(values).where(met, torch.nan)
+
+
+def summary_of(objectives: Tensor, sign: int) -> dict[str, Any]:
+    """`measured_objectives` in the form of `Baseline.summary`."""
+    met = objectives[objectives.isfinite()]
+    return {
+        "designs": len(objectives),
+        "meet_brief": len(met),
+        "median": met.median().item() if len(met) else None,
+        "median_solver": MEASURED,
+        "best": sign * (sign * met).max().item() if len(met) else None,
+        "best_solver": MEASURED,
+    }
+
+
+def _measured(problem: Problem) -> dict[str, Any] | None:
+    """The figure to beat is a measured one, if the objective is."""
+    aims = {goal.metric for goal in problem.brief.objectives} or set(problem.brief.targets)
+    if not aims <= set(problem.domain.outputs):
+        return None
+    return summary_of(measured_objectives(problem), problem.sign)
+
+
+def _parameters(problem: Problem, x: Tensor) -> pd.DataFrame:
+    values = x.cpu().double().numpy()
+    values = decimals(values) if problem.domain.tabulated else values
+    return pd.DataFrame(values, columns=list(problem.domain.parameters))
 
 
 def _queue(run: Run, top: int) -> list[int]:

@@ -2,16 +2,31 @@
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import torch
+from filelock import FileLock
 from torch import Tensor
 
+from rdd_core import registry, storage, workspace
 from rdd_core.diffusion import model as models
 from rdd_core.diffusion import training
 from rdd_core.diffusion.model import Model
 from rdd_core.domain import Domain
 from rdd_core.errors import unknown
 from rdd_core.progress import Progress, Report, part
+
+_ADAPTING_RATE = 5e-4
+
+
+def prepare(domain: Domain, device: torch.device, report: Report) -> None:
+    """Give the user's own data its default model, if it has none yet."""
+    folder = storage.home() / "models" / domain.name
+    if registry.is_own(domain.name) and not folder.is_dir():
+        domain.dataset(part(report, 0, 0.3))
+        with FileLock(folder.with_name(f".{domain.name}.lock")):
+            if not folder.is_dir():
+                pretrained(domain, None, None, 0, device, part(report, 0.3, 1)).save(folder)
 
 
 def pretrained(
@@ -30,14 +45,18 @@ def pretrained(
     steps = steps or recipe.steps
     data = domain.dataset(part(report, 0, 0.02))
     x = torch.tensor(data.parameters, dtype=torch.float32)
-    codec = recipe.codec(x).to(device)
     rows, conditions = domain.training_conditions(x.to(device), seed)
-    model = models.untrained(kind, recipe.schedule, codec, conditions, seed)
+    if recipe.parent:
+        model = models.load(workspace.model_folder(recipe.parent, kind), device)
+    else:
+        codec = recipe.codec(x).to(device)
+        model = models.untrained(kind, recipe.schedule, codec, conditions, seed)
     generator = torch.Generator(device).manual_seed(seed)
-    latents = codec.encode(x.to(device)[rows], generator)
+    latents = model.codec.encode(x.to(device)[rows], generator)
     given = model.standardise(conditions).expand(len(rows), -1)
+    rate: dict[str, Any] = {"learning_rate": _ADAPTING_RATE} if recipe.parent else {}
     losses = training.pretrain(
-        model.denoiser, model.schedule, latents, given, generator, steps, recipe.batch
+        model.denoiser, model.schedule, latents, given, generator, steps, recipe.batch, **rate
     )
     for step, loss in _running_means(losses, steps):
         report(Progress(0.02 + 0.98 * step / steps, "Pre-training", {"step": step, "loss": loss}))

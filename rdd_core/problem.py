@@ -174,7 +174,9 @@ class Problem:
             return self.domain.distance, column, None
         name, _, place = column.rpartition("@")
         if name not in self.domain.metrics:
-            raise unknown(f"{self.domain.name} metric", name or column, self.domain.metrics)
+            known = [*self.domain.metrics, *self.domain.parameters * self.domain.tabulated]
+            what = "column" if self.domain.tabulated else f"{self.domain.name} metric"
+            raise unknown(what, name or column, known)
         metric, points = self.domain.metrics[name], [point.name for point in self.brief.points]
         if metric.per_point:
             if place not in points:
@@ -217,6 +219,9 @@ class Problem:
         for name in [*self.brief.locked, *(start.parameters if start else ())]:
             if name not in parameters:
                 raise unknown("parameter", name, parameters)
+        for name, value in self.brief.locked.items():
+            if isinstance(value, str) and name not in self.domain.choices():
+                raise InputError(f"{name} must be fixed at a number, not {value!r}.")
         if start and (missing := [name for name in parameters if name not in start.parameters]):
             raise InputError(f"The starting design lacks {', '.join(missing)}.")
 

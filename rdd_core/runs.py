@@ -13,11 +13,16 @@ import torch
 from rdd_core import brief as briefs
 from rdd_core import registry, storage
 from rdd_core.errors import InputError
-from rdd_core.files import csv_bytes
+from rdd_core.files import csv_bytes, csv_text
 from rdd_core.problem import Problem, Values
 from rdd_core.views import Designs
 
 TABLE, RECORD = "designs.csv", "run.json"
+RESERVED = (
+    *("objective", "feasible", "estimate", "sample", "solver", "verification", "unmet", "pareto"),
+    *("rank", "distance"),
+)
+"""What a run's table calls its own columns."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Run:
     @cached_property
     def problem(self) -> Problem:
         brief = briefs.parse(self.record["brief"])
+        if "data" in self.record:
+            registry.describe(brief.domain, self.record["data"])
         return Problem(registry.find(brief.domain), brief)
 
     def designs(self, rows: Sequence[int] | None = None) -> Designs:
@@ -47,6 +54,10 @@ class Run:
         digits = max(len(str(len(self.table))), 3)
         parameters = self.table[list(self.problem.domain.parameters)].to_numpy(float)[list(rows)]
         return Designs([f"rank-{row + 1:0{digits}}" for row in rows], parameters)
+
+    def written(self) -> pd.DataFrame:
+        """The table as designs.csv has it, with categories by name rather than by number."""
+        return self.problem.domain.written(self.table)
 
     def values(self) -> Values:
         return {c: torch.tensor(self.table[c].to_numpy(float)) for c in self.problem.columns}
@@ -78,7 +89,10 @@ class Run:
         return pd.DataFrame(rows, columns=columns).sort_values("met_by", kind="stable")
 
     def verdict(self) -> str:
-        """In a sentence or two: what was achieved, or what stood in the way."""
+        """In a sentence or two: what was achieved, or what stood in the way; and any warning."""
+        return " ".join([self._outcome(), *self.record.get("warnings", ())])
+
+    def _outcome(self) -> str:
         table, title = self.table, self.problem.objective_title
         met = int(table["feasible"].sum())
         if met:
@@ -86,7 +100,10 @@ class Run:
             text = f"{met:,} of {len(table):,} designs meet the brief. "
             if self.problem.brief.pareto:
                 return text + f"{table['pareto'].sum()} of them form the Pareto front."
-            text += f"{title}: best {best['objective']:.5g} ({best['solver']})"
+            doubt = best.get(f"{self.problem.columns[0]}_uncertainty", np.nan)
+            alone = len(self.problem.brief.objectives) == 1
+            spread = f" ± {doubt:.2g}" if alone and np.isfinite(doubt) else ""
+            text += f"{title}: best {best['objective']:.5g}{spread} ({best['solver']})"
             if (start := self.record.get("start")) and start["objective"] is not None:
                 text += f", against {start['objective']:.5g} ({start['solver']}) for the start"
             elif training["best"] is not None:
@@ -97,22 +114,38 @@ class Run:
             f"{row.limit} (it has {row.closest_design:.5g}; met by {row.met_by:.0%} of designs)"
             for row in obstacles[obstacles["blocks"]].head(6).itertuples()
         ]
+        broken = {
+            bound.column for bound in self.problem.bounds if bound.label in table["unmet"][rank - 1]
+        }
+        guards = self.problem.domain.guards
+        remedies = [f" {guards[name]}" for name in sorted(broken)] if broken <= {*guards} else []
         return (
             f"No design meets the brief. The closest, rank {rank} ({table['solver'][rank - 1]}), "
             f"breaks {'; '.join(misses) or 'no limit, but has no value for the objective'}."
+            f"{''.join(remedies)}"
         )
 
+    def files(self) -> dict[str, bytes]:
+        return {TABLE: csv_bytes(self.written()), RECORD: storage.record(self.record)}
+
     def save(self, folder: Path) -> None:
-        files = {TABLE: csv_bytes(self.table), RECORD: storage.record(self.record)}
-        storage.write_folder(folder, files)
+        storage.write_folder(folder, self.files())
 
 
 def load(folder: Path) -> Run:
     record = storage.read_record(folder / RECORD)
+    if "brief" not in record:
+        raise InputError(f"The run in {folder} is damaged: {RECORD} has no brief.")
+    domain = Run(pd.DataFrame(), record).problem.domain
+    codes = {
+        csv_text(name): {csv_text(label): float(i) for i, label in enumerate(labels)}.__getitem__
+        for name, labels in domain.choices().items()
+    }
     try:
-        table = pd.read_csv(folder / TABLE, float_precision="round_trip")
-        words = ["solver", "verification", "unmet"]
-        table[words] = table[words].fillna("").astype(str)
+        words = dict.fromkeys(["solver", "verification", "unmet"], lambda c: c.removeprefix("'"))
+        table = pd.read_csv(folder / TABLE, converters=codes | words)
+        table = table.rename(columns=lambda name: name.removeprefix("'"))
+        table = table.astype(dict.fromkeys(words, str))
         run = Run(table, record)
         whole = len(run.designs().names) == record["settings"]["count"]
     except (OSError, ValueError, KeyError) as error:

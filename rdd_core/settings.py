@@ -15,6 +15,10 @@ _RANGES: dict[str, tuple[str, float, float]] = {
     "steps": ("The number of steps", 1, 100_000_000),
     "rounds": ("The number of rounds", 1, 100_000),
     "verify": ("The number to verify", 0, 1_000_000),
+    "budget": ("The budget", 1, 1_000_000),
+    "batch": ("The batch", 1, 10_000),
+    "timeout": ("The time-out", 0.01, 1e7),
+    "workers": ("The number of workers", 1, 4096),
     "top": ("The number to export", 1, 1_000_000),
 }
 

@@ -156,9 +156,11 @@ def fit(problem: Problem, settings: Settings, report: Report = silent) -> Surrog
     """Label the training designs under the brief with the fast solver, and learn the labels."""
     data = problem.domain.dataset(part(report, 0, 0.05))
     report(Progress(0.05, "Labelling the training designs for this brief"))
-    x = problem.conform(torch.tensor(data.parameters, dtype=torch.float32))
     solved = [column for column in problem.columns if problem.metric(column).solved]
-    labels = {c: v.numpy() for c, v in problem.measure(x, Fidelity.FAST, solved).items()}
+    measured = {c: data.labels[c] for c in solved if c in problem.domain.outputs}
+    x = torch.tensor(data.parameters, dtype=torch.float32)
+    x = x if measured else problem.conform(x)
+    labels = {c: v.numpy() for c, v in problem.measure(x, Fidelity.FAST, solved).items()} | measured
     constants = {c: float(np.nanmax(v)) for c, v in labels.items() if np.nanstd(v) == 0}
     learned = [column for column in solved if column not in constants]
     names, features = _features(problem, x)
@@ -172,7 +174,7 @@ def fit(problem: Problem, settings: Settings, report: Report = silent) -> Surrog
         "key": key(problem),
         "domain": problem.domain.name,
         "settings": asdict(settings),
-        "labels": problem.domain.solvers[Fidelity.FAST],
+        "labels": "your data" if measured else problem.domain.solvers[Fidelity.FAST],
         "rows": {"training": int((~test).sum()), "held_out": int(test.sum())},
         "constants": constants,
         "columns": columns,

@@ -21,8 +21,11 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 50_000_000
 BINARY_SUFFIXES = (".xlsx", ".xlsm", ".parquet", ".npy")
 SUFFIXES = (".csv", ".tsv", ".txt", *BINARY_SUFFIXES)
+_UNREAD_SUFFIXES = (".xls", ".ods", ".numbers")
+ANY_SUFFIX = (*SUFFIXES, *_UNREAD_SUFFIXES)
 
 _HEAD_ROWS = 100  # the header, the separator and the decimal mark show within these
+_COMMA_NUMBER = re.compile(r"[+\-−]?[\d.]*,\d+([eE][+-]?\d+)?")
 _LOOKS_NUMERIC = re.compile(r"[+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?")
 
 
@@ -35,17 +38,19 @@ class Table:
             with some other cells holds both; see `cells.numbers` and `cells.bad_cells`.
         notes: what was left out, with counts.
         has_header: if false, the columns are named "column 1", "column 2" and so on.
+        truth: how the file spells false and true.
     """
 
     frame: pd.DataFrame
     notes: tuple[str, ...] = ()
     has_header: bool = True
+    truth: tuple[str, str] = ("False", "True")
 
 
 def read_table(upload: Upload) -> Table:
     """Read a table, with or without a header, in the format that its extension names."""
     readers = {".xlsx": _excel, ".xlsm": _excel, ".parquet": _parquet, ".npy": _npy}
-    if upload.suffix in (".xls", ".ods", ".numbers"):
+    if upload.suffix in _UNREAD_SUFFIXES:
         raise InputError(f"{upload.name}: save this spreadsheet as .xlsx or .csv.")
     try:
         return readers.get(upload.suffix, _delimited)(upload)
@@ -53,6 +58,12 @@ def read_table(upload: Upload) -> Table:
         if str(error).startswith(upload.name):
             raise
         raise InputError(f"{upload.name}: {error}.") from None
+
+
+def from_frame(frame: pd.DataFrame) -> Table:
+    """A table that is in memory already. Its rows are numbered from 1."""
+    _check_shape(*frame.shape)
+    return _tidy(frame, _Layout(list(map(str, frame.columns))))
 
 
 def column_key(name: str) -> str:
@@ -76,20 +87,19 @@ def find_column(frame: pd.DataFrame, name: str) -> str:
 
 
 def _delimited(upload: Upload) -> Table:
-    import clevercsv
-
     text = upload.text()
     _check_shape(text.count("\n"), 0)
     sample = "\n".join(text[:20_000].split("\n")[:30])
-    # Where commas and semicolons both fit, as in "mass, kg;span, m", the commas are no separators.
-    candidates = ";\t|" if len(re.findall(r"\d;-?\d", sample)) > 1 else ",;\t| "
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(candidates))
-    separator = (dialect and dialect.delimiter) or ","
+    separator = _separator(sample)
     if separator == " ":
         text = re.sub(r"(?m) +$", "", text)
     try:
         records = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         head = list(itertools.islice(records, _HEAD_ROWS))
+        if separator == " ":  # a title may have more words than the table has columns
+            usual = Counter(map(len, filter(None, head))).most_common(1)[0][0]
+            first = next(index for index, row in enumerate(head) if len(row) == usual)
+            head[:first] = [[" ".join(row)] if len(row) > usual else row for row in head[:first]]
         width = max(map(len, head), default=0)
         _check_shape(text.count("\n"), width)
         layout = _layout(pd.DataFrame([row + [""] * (width - len(row)) for row in head]))
@@ -111,7 +121,27 @@ def _delimited(upload: Upload) -> Table:
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).rpartition("error: ")[2].strip()
         raise InputError(f"not a regular table ({cause}); check separators and quotes") from None
-    return _tidy(body, layout)
+    table = _tidy(body, layout)
+    if any(kind.kind == "b" for kind in table.frame.dtypes):
+        no, yes = (re.search(rf"(?i)\b{word}\b", text) for word in table.truth)
+        return replace(table, truth=(no[0] if no else "False", yes[0] if yes else "True"))
+    return table
+
+
+def _separator(sample: str) -> str:
+    import clevercsv
+
+    lines = [line.split() for line in sample.split("\n") if re.search(r"\d,\d", line)]
+    spaced = [
+        len(words) > 1 and all(_COMMA_NUMBER.fullmatch(word) for word in words if "," in word)
+        for words in lines
+    ]
+    if "\t" not in sample and sum(spaced) > len(spaced) / 2 and not re.search(" [;|] ", sample):
+        return " "  # as in "1,5 2,25", whose commas would split it just as evenly
+    # Where commas and semicolons both fit, as in "mass, kg;span, m", the commas are no separators.
+    candidates = ";\t|" if len(re.findall(r"\d;-?\d", sample)) > 1 else ",;\t| "
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(candidates))
+    return (dialect and dialect.delimiter) or ","
 
 
 def _excel(upload: Upload) -> Table:
@@ -130,7 +160,7 @@ def _excel(upload: Upload) -> Table:
     grid = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
     layout = _layout(grid.head(_HEAD_ROWS))
     body = grid.iloc[layout.start :]
-    table = _tidy(body.mask(body == "").infer_objects(), layout)
+    table = replace(_tidy(body.mask(body == "").infer_objects(), layout), truth=("FALSE", "TRUE"))
     if sum(other.height > 0 for other in sheets) > 1:
         return replace(table, notes=(f"Read the largest sheet, {sheet.name!r}.", *table.notes))
     return table
@@ -158,8 +188,7 @@ def _parquet(upload: Upload) -> Table:
         frame = file.read().to_pandas(ignore_metadata=True)
     except (pa.ArrowException, OSError):
         raise InputError("damaged, or not a Parquet file") from None
-    frame = frame.drop(columns="__index_level_0__", errors="ignore")
-    return _tidy(frame, _Layout(list(frame.columns)))
+    return from_frame(frame.drop(columns="__index_level_0__", errors="ignore"))
 
 
 def _npy(upload: Upload) -> Table:

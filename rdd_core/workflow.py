@@ -19,7 +19,7 @@ from rdd_core.briefing import BriefLike, as_problem
 from rdd_core.compute import pick_device
 from rdd_core.diffusion import model as models
 from rdd_core.diffusion.model import Model
-from rdd_core.domain import Fidelity, filled
+from rdd_core.domain import Domain, Fidelity, filled
 from rdd_core.errors import InputError, unknown
 from rdd_core.files import Upload, gather, safe_name
 from rdd_core.novelty import shortlist
@@ -85,7 +85,7 @@ def finetune(
     """Fine-tune a model towards the brief, and return the new model's folder."""
     check(algorithm=algorithm, rounds=rounds, seed=seed)
     folder = _free(out) or workspace.new_folder("models")
-    setup = _setup(brief, model, reward, seed, device, part(report, 0, 0.05))
+    setup = set_up(brief, model, reward, seed, device, part(report, 0, 0.05))
     tuned = optimizer.finetuned(setup, algorithm, rounds, part(report, 0.05, 1))
     named = str(brief) if isinstance(brief, str | Path) else "BRIEF.toml"
     words = ["rdd", "finetune", named, "--model", setup.record["model"], "--algorithm", algorithm]
@@ -126,7 +126,7 @@ def generate(
     }
     check(**settings, seed=seed, verify=verify)
     folder = _free(out)
-    setup = _setup(brief, model, reward, seed, device, part(report, 0, 0.1))
+    setup = set_up(brief, model, reward, seed, device, part(report, 0, 0.1))
     began = time.perf_counter()
     x = generation.sampled(setup, report=part(report, 0.1, 0.7), **settings)
     record = {"verb": "generate", "settings": settings | {"verify": verify}}
@@ -157,7 +157,7 @@ def optimize(
     settings: dict[str, Any] = {"count": count, "algorithm": algorithm, "effort": effort}
     check(**settings, seed=seed, verify=verify)
     folder = _free(out)
-    setup = _setup(brief, model, reward, seed, device, part(report, 0, 0.05))
+    setup = set_up(brief, model, reward, seed, device, part(report, 0, 0.05))
     began = time.perf_counter()
     settings |= {"polish": polish, "verify": verify}
     x = optimizer.optimized(setup, report=part(report, 0.05, 0.8), **settings)
@@ -233,15 +233,17 @@ def _free(out: Out) -> Path | None:
     return None if out is None else Path(out)
 
 
-def _setup(
+def set_up(
     brief: BriefLike, model: ModelLike, reward: str, seed: int, device: str, report: Report
 ) -> generation.Setup:
+    """The problem with its model, its guide and its training data, each made if need be."""
     problem, place = as_problem(brief), pick_device(device)
     domain, name = problem.domain, "unsaved"
     if not isinstance(model, Model):
+        pretraining.prepare(domain, place, report)
         folder = workspace.model_folder(domain.name, model)
         name = str(folder) if model and folder == Path(model) else folder.name
-        model = _load_model(folder.resolve(), (folder / models.CARD).stat().st_mtime_ns, place)
+        model = _stored_model(folder, place)
     if model.card["domain"] != domain.name:
         raise InputError(f"Model {name} makes {model.card['domain']} designs, not {domain.name}.")
     surrogate, guide = _surrogate(problem, reward, report)
@@ -250,6 +252,16 @@ def _setup(
     record = {"seed": seed, "model": name, "reward": reward, "guide": guide, "device": str(place)}
     generator = torch.Generator(place).manual_seed(seed)
     return generation.Setup(baselines.of(problem, place), model, surrogate, generator, record)
+
+
+def default_model(domain: Domain, device: torch.device, report: Report = silent) -> Model:
+    """The pre-trained model, which for the user's own data is made on first use."""
+    pretraining.prepare(domain, device, report)
+    return _stored_model(workspace.model_folder(domain.name, None), device)
+
+
+def _stored_model(folder: Path, device: torch.device) -> Model:
+    return _load_model(folder.resolve(), (folder / models.CARD).stat().st_mtime_ns, device)
 
 
 @functools.lru_cache(maxsize=8)

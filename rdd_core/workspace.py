@@ -12,6 +12,7 @@ _RECORDS = {
     "surrogates": "card.json",
     "runs": "run.json",
     "jobs": "job.json",
+    "data": "card.json",
 }
 
 

@@ -151,3 +151,10 @@ def test_columns_are_found_whatever_their_case_and_spacing():
         find_column(frame, "t ")
     with pytest.raises(InputError, match="has 'water'"):
         find_column(frame, "watr")
+
+
+@pytest.mark.parametrize("header", ["", "span mass\n", "Wings, 2nd batch\nspan mass\n"])
+def test_spaces_between_numbers_with_decimal_commas(header):
+    table = read_table(Upload("a.txt", f"{header}1,5 2,25\n-3,5  4\n5,75 6,5\n".encode()))
+
+    assert table.frame.to_numpy().tolist() == [[1.5, 2.25], [-3.5, 4], [5.75, 6.5]]

@@ -1,15 +1,16 @@
 """Sections at a brief's operating points, by XFOIL."""
 
+import contextlib
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 import torch
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
+from rdd_core import parallel
 from rdd_core.airfoil import geometry, xfoil
 from rdd_core.airfoil.aerodynamics import OperatingPoint, derived
-from rdd_core.compute import cores
 from rdd_core.domain import Verification
 
 PANELS, FINER_PANELS = 160, 200
@@ -24,11 +25,11 @@ def verify(
 ) -> Verification:
     """Stall margin, L/D sensitivity and confidence stay NeuralFoil's."""
     names = [*xfoil.COLUMNS, *(["cl_max"] if "cl_max" in wanted else [])]
-    with xfoil.started() as program:
-        outcomes = Parallel(cores(), prefer="threads")(
-            delayed(_verify_one)(program, outline, points, "cl_max" in wanted)
-            for outline in geometry.outlines(sections)
-        )
+    with parallel.pool() as pool, contextlib.ExitStack() as stack:
+        program = None if pool.remote else stack.enter_context(xfoil.started())
+        task = partial(_verify_anywhere, program, points, "cl_max" in wanted)
+        finished = dict(pool.finishing(task, list(geometry.outlines(sections))))
+    outcomes = [finished[index] for index in range(len(sections))]
     blank = np.full((len(points), len(names)), np.nan)
     table = torch.tensor(np.array([blank if isinstance(o, str) else o for o in outcomes])).float()
     metrics = derived(dict(zip(names, table.unbind(2), strict=True)), points)
@@ -52,6 +53,19 @@ def solve(
         if len(rows) and abs(rows[-1, 1] - point.cl) < 1e-3:
             return rows[-1]
     return None
+
+
+def _verify_anywhere(
+    program: xfoil.Xfoil | None,
+    points: Sequence[OperatingPoint],
+    with_stall: bool,
+    outline: NDArray,
+) -> NDArray | str:
+    """A cluster's worker gets no `program`, since it cannot draw on this machine's display."""
+    if not xfoil.installed():
+        return "XFOIL is not installed on the worker"
+    with contextlib.nullcontext(program) if program else xfoil.started() as running:
+        return _verify_one(running, outline, points, with_stall)
 
 
 def _verify_one(

@@ -1,0 +1,146 @@
+"""Engineering problems with known formulas, for tables.py and simulator.py. Each is minimised."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+MATERIALS = {  # E [Pa], yield stress [Pa], density [kg/m³], price [a kg]
+    "steel": (210e9, 355e6, 7850, 1.0),
+    "aluminium": (70e9, 240e6, 2700, 3.2),
+    "titanium": (114e9, 880e6, 4430, 24.0),
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    """A column is (low, high), whole if those are; or a list of choices."""
+
+    formula: Callable[[dict], dict]
+    columns: dict[str, tuple | list]
+    limits: dict[str, tuple[str, float]]
+    often_zero: tuple[str, ...] = ()
+
+    @property
+    def require(self) -> list[str]:
+        return [f"{name}{sense}{level}" for name, (sense, level) in self.limits.items()]
+
+    def excess(self, outputs: dict) -> list[float]:
+        """By how much of itself each limit is broken; at most 0 when it is met."""
+        return [
+            (outputs[name] - level) * (1 if sense == "<=" else -1) / (abs(level) or 1)
+            for name, (sense, level) in self.limits.items()
+        ]
+
+    def score(self, design: dict) -> float:
+        """The true cost, or infinity if a limit is broken."""
+        outputs = self.formula(design)
+        return outputs["cost"] if max(self.excess(outputs)) <= 0 else math.inf
+
+    def table(self, rows: int, seed: int) -> pd.DataFrame:
+        """Designs drawn evenly from the bounds, with their outputs."""
+        rng, columns = np.random.default_rng(seed), {}
+        for name, span in self.columns.items():
+            if isinstance(span, list):
+                columns[name] = rng.choice(span, rows)
+            elif isinstance(span[0], int):
+                columns[name] = rng.integers(span[0], span[1] + 1, rows)
+            else:
+                used = rng.random(rows) > 0.4 * (name in self.often_zero)
+                columns[name] = rng.uniform(*span, rows) * used
+        designs = pd.DataFrame(columns)
+        return designs.join(pd.DataFrame(map(self.formula, designs.to_dict("records"))))
+
+
+def welded_beam(x: dict) -> dict:
+    """The usual test problem, in inches and pounds. Its best known cost is 1.7249."""
+    h, length, t, b = x["weld"], x["weld_length"], x["height"], x["width"]
+    load, span, young, rigidity = 6000, 14, 30e6, 12e6
+    radius = math.hypot(length / 2, (h + t) / 2)
+    polar = 2 * math.sqrt(2) * h * length * (length**2 / 12 + ((h + t) / 2) ** 2)
+    direct, twist = load / (math.sqrt(2) * h * length), load * (span + length / 2) * radius / polar
+    stiffness = 4.013 * young * t * b**3 / 6 / span**2
+    return {
+        "cost": 1.10471 * h**2 * length + 0.04811 * t * b * (span + length),
+        "shear": math.sqrt(direct**2 + direct * twist * length / radius + twist**2),
+        "bending": 6 * load * span / (b * t**2),
+        "deflection": 4 * load * span**3 / (young * t**3 * b),
+        "buckling": stiffness * (1 - t / (2 * span) * math.sqrt(young / (4 * rigidity))),
+        "weld_ratio": h / b,
+    }
+
+
+def pressure_vessel(x: dict) -> dict:
+    """The usual test problem; plates are in sixteenths of an inch. Its least cost is 6059.7."""
+    shell, head, radius, length = x["shell"] / 16, x["head"] / 16, x["radius"], x["length"]
+    plates = 0.6224 * shell * radius * length + 1.7781 * head * radius**2
+    return {
+        "cost": plates + shell**2 * (3.1661 * length + 19.84 * radius),
+        "shell_load": 0.0193 * radius / shell,
+        "head_load": 0.00954 * radius / head,
+        "volume": math.pi * radius**2 * (length + 4 / 3 * radius),
+    }
+
+
+def box_girder(x: dict) -> dict:
+    """60 kN at the middle of 6 m, by beam theory and the shear buckling of a plate; mm and kg."""
+    young, strength, density, price = MATERIALS[x["material"]]
+    names = ("depth", "breadth", "flange", "web", "cover_plate")
+    depth, breadth, flange, web, cover = (x[name] / 1000 for name in names)
+    load, span, clamped = 60e3, 6.0, x["clamped"] == "yes"
+    plate = flange + cover
+    inertia = web * depth**3 / 6 + breadth * plate * (depth + plate) ** 2 / 2
+    moment = load * span / (8 if clamped else 4)
+    critical = (
+        (5.34 + 4 * (depth * (x["ribs"] + 1) / span) ** 2) * 0.904 * young * (web / depth) ** 2
+    )
+    volume = 2 * span * (web * depth + breadth * (flange + cover / 2))
+    mass = density * (volume + x["ribs"] * depth * breadth * web)
+    return {
+        "cost": price * mass + 6 * x["ribs"] + 70 * clamped + 15 * (cover > 0),
+        "stress_ratio": moment * (depth / 2 + plate) / inertia / strength,
+        "deflection": 1000 * load * span**3 / ((192 if clamped else 48) * young * inertia),
+        "buckling_ratio": load / (4 * web * depth) / critical,
+    }
+
+
+TASKS = {
+    "welded beam": Task(
+        welded_beam,
+        {
+            "weld": (0.1, 2.0),
+            "weld_length": (0.1, 10.0),
+            "height": (0.1, 10.0),
+            "width": (0.1, 2.0),
+        },
+        {
+            "shear": ("<=", 13_600),
+            "bending": ("<=", 30_000),
+            "deflection": ("<=", 0.25),
+            "buckling": (">=", 6000),
+            "weld_ratio": ("<=", 1),
+        },
+    ),
+    "pressure vessel": Task(
+        pressure_vessel,
+        {"shell": (1, 40), "head": (1, 40), "radius": (10.0, 100.0), "length": (10.0, 200.0)},
+        {"shell_load": ("<=", 1), "head_load": ("<=", 1), "volume": (">=", 1_296_000)},
+    ),
+    "box girder": Task(
+        box_girder,
+        {
+            "material": list(MATERIALS),
+            "clamped": ["no", "yes"],
+            "ribs": (0, 12),
+            "depth": (150.0, 600.0),
+            "breadth": (60.0, 300.0),
+            "flange": (3.0, 20.0),
+            "web": (1.5, 10.0),
+            "cover_plate": (0.0, 12.0),
+        },
+        {"stress_ratio": ("<=", 0.6), "deflection": ("<=", 10), "buckling_ratio": ("<=", 0.4)},
+        often_zero=("cover_plate",),
+    ),
+}

@@ -1,0 +1,94 @@
+"""Choosing the designs to simulate next, by diffusion under the surrogate's reward."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from rdd_core import generation
+from rdd_core.baseline import Baseline
+from rdd_core.brief import Brief
+from rdd_core.diffusion.model import Model
+from rdd_core.generation import Setup
+from rdd_core.problem import Problem
+from rdd_core.search.archive import Archive
+from rdd_core.searching import Search
+from rdd_core.table.domain import Learned
+from rdd_core.table.importing import EXTRAPOLATION
+
+_MOODS = ((0.0, 1.0), (-1.5, 0.0))
+"""(pessimism, caution): to gain on what is known, and to try what might be better."""
+
+_REACH = 2.0  # usual gaps: a simulator will check, so proposals may stray further than predictions
+_SAME = 1e-4  # niche radii within which a design is not worth simulating again
+
+
+def proposed(
+    domain: Learned, brief: Brief, model: Model, count: int, generator: torch.Generator
+) -> NDArray:
+    """Up to `count` new designs. The model is fine-tuned in place, and so goes on learning."""
+    problem = Problem(domain, brief)
+    limits = [
+        limit.model_copy(update={"max": _REACH * limit.max})
+        if limit.metric == EXTRAPOLATION and limit.max
+        else limit
+        for limit in problem.brief.limits
+    ]
+    rows = domain.data.rows
+    tried = rows.designs[np.isfinite(rows.values).any(1) | rows.failed][-20_000:]
+    known = torch.tensor(tried, dtype=torch.float32, device=model.device)
+    chosen = known[:0]
+    for index, (pessimism, caution) in enumerate(_MOODS):
+        if (wanted := count * (index + 1) // len(_MOODS) - len(chosen)) == 0:
+            continue
+        if count == 1:  # a lone proposal takes the moods in turn
+            pessimism, caution = _MOODS[len(rows) % len(_MOODS)]
+        settings = {"pessimism": pessimism, "caution": caution} | brief.settings
+        mood = Problem(domain, problem.brief.changed(settings=settings, limits=limits))
+        setup = Setup(Baseline(mood, model.device), model, None, generator, {})
+        search = Search(setup, 512)
+        for stage in (search.tune(1, 0.3), search.climb(search.archive, 0.6, 0.5)):
+            for _ in stage:
+                pass
+        pool = _pool(setup, search.archive)
+        spacing = 0.1 if pessimism >= 0 else 1.5
+        chosen = torch.cat([chosen, _apart(domain, pool, known, chosen, wanted, spacing)])
+    if len(chosen) < count:
+        fresh = generation.sampled(setup, 8 * count, 1)
+        chosen = torch.cat([chosen, _apart(domain, fresh, known, chosen, count - len(chosen), 0)])
+    return chosen.cpu().numpy()
+
+
+def _pool(setup: Setup, archive: Archive) -> Tensor:
+    """The archive's designs, best first; along a Pareto front, in no order."""
+    vectors = archive.members.vectors
+    if archive.front is not None:
+        order = torch.randperm(
+            min(len(vectors), 64), generator=setup.generator, device=vectors.device
+        )
+        vectors = torch.cat([vectors[order], vectors[len(order) :]])
+    return setup.decode(vectors)
+
+
+def _apart(
+    domain: Learned, pool: Tensor, known: Tensor, chosen: Tensor, count: int, spacing: float
+) -> Tensor:
+    """The first of `pool` that are new, each further from those before it than the last was."""
+
+    def gaps(others: Tensor) -> Tensor:
+        if not len(others):
+            return torch.full((len(pool),), torch.inf, device=pool.device)
+        a, b = (domain.signature(x).double() / domain.distinct for x in (pool, others))
+        return torch.cdist(a, b).amin(1)
+
+    earlier = gaps(torch.cat([known, chosen]))
+    taken = pool[:0]
+    for place in range(count):
+        radius = spacing * 2 ** min(place - 1, 3)
+        free = (earlier > max(_SAME, spacing / 4 if place else spacing**2 / 8)) & (
+            gaps(taken) > max(radius, _SAME)
+        )
+        if not free.any():
+            break
+        taken = torch.cat([taken, pool[free][:1]])
+    return taken

@@ -1,0 +1,140 @@
+"""From a user's files and their choice of columns to a brief that every verb takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from rdd_core import briefing, registry
+from rdd_core.brief import Brief
+from rdd_core.errors import InputError
+from rdd_core.files import Upload, gather, unpack
+from rdd_core.table import importing, shapes, store
+from rdd_core.table.domain import Learned, with_names
+from rdd_core.table.importing import Roles
+from rdd_core.table.store import TABLE, Data
+from rdd_core.tabular import Table, column_key, from_frame, read_table
+
+File = str | Path | Upload
+Source: TypeAlias = File | pd.DataFrame
+
+
+def from_data(
+    source: Source,
+    *,
+    domain: str = TABLE,
+    values: File | None = None,
+    minimize: Sequence[str] | str = (),
+    maximize: Sequence[str] | str = (),
+    outputs: Sequence[str] = (),
+    design: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    categories: Sequence[str] = (),
+    ranges: Mapping[str, tuple[float, float]] | None = None,
+    group: str | None = None,
+    unmeasured: bool = False,
+    **changes: Any,
+) -> Brief:
+    """Store the data, and return the brief on it. See docs/own-data.md.
+
+    Args:
+        source: a table; or, with `domain` "airfoil" or "hull", a file, folder or zip of those.
+        values: a table of what was measured on the airfoils or hulls.
+        outputs: measured columns besides the objectives. The rest are as in `importing.Roles`.
+        changes: `require`, `locked`, `targets` and `conditions`, as in `briefing.amended`.
+    """
+    minimize, maximize = (
+        [goal] if isinstance(goal, str) else goal for goal in (minimize, maximize)
+    )
+    goals = [*minimize, *maximize]
+    roles = Roles([*goals, *outputs], design, ignore, categories, ranges or {}, group, unmeasured)
+    if domain == TABLE:
+        if not goals and not (outputs and changes.get("targets")):
+            raise InputError("Name the table's objective: --minimize COLUMN or --maximize COLUMN.")
+        if values:
+            raise InputError("--values goes with --domain; a table holds its own values.")
+        data = importing.from_table(*_table(source), roles)
+    else:
+        if isinstance(source, pd.DataFrame):
+            raise InputError(f"Give {domain} designs as a file, a folder or a zip.")
+        title = _title(source)
+        found = shapes.read(
+            domain, title, _uploads(source), _uploads(values)[0] if values else None
+        )
+        data = shapes.as_data(domain, title, found, _measured(roles, domain, found.values, outputs))
+    return posed(data, minimize=minimize, maximize=maximize, **changes)
+
+
+def posed(data: Data, **changes: Any) -> Brief:
+    """Store the data, and return the brief with these changes, made under the user's own names."""
+    store.keep(data)
+    brief = briefing.amended(Brief(domain=data.name, name=data.card.title), **changes)
+    return _remembered(in_own_terms(brief, data))
+
+
+def in_own_terms(brief: Brief, data: Data) -> Brief:
+    """The brief on this data, in which a name that the data has means the data's column."""
+    ours = {column_key(c.name): c.name for c in data.card.outputs}
+    ours |= {column_key(old): new for old, new in data.card.renamed.items()}
+    exact = {c.name for c in (*data.card.columns, *data.card.outputs)}
+    named = with_names(brief, lambda n: n if n in exact else ours.get(column_key(n), n))
+    return named.changed(domain=data.name)
+
+
+def add_results(brief: briefing.BriefLike, results: Source) -> Brief:
+    """The same brief on its data and these results: candidates with their outputs filled in."""
+    brief = briefing.as_brief(brief)
+    data = importing.with_results(measured_domain(brief).data, *_table(results))
+    store.keep(data)
+    return _remembered(
+        brief.changed(domain=data.name, name=f"{data.card.title}, {len(data.rows):,} rows")
+    )
+
+
+def measured_domain(brief: Brief) -> Learned:
+    domain = registry.find(brief.domain)
+    if not isinstance(domain, Learned) or not domain.outputs:
+        raise InputError("This needs a brief on your own data, with at least one output.")
+    return domain
+
+
+def _remembered(brief: Brief) -> Brief:
+    briefing.as_problem(brief)
+    store.remember(brief)
+    return brief
+
+
+def _measured(roles: Roles, domain: str, values: pd.DataFrame, asked: Sequence[str]) -> Roles:
+    """An objective that the user has no values of is left to the domain's physics, if it has it."""
+    present, physics = set(map(column_key, values)), registry.find(domain).metrics
+    own = [
+        name
+        for name in roles.outputs
+        if roles.unmeasured
+        or name in asked
+        or column_key(name) in present
+        or name.partition("@")[0] not in physics
+    ]
+    return replace(roles, outputs=own)
+
+
+def _title(source: File) -> str:
+    return source.name if isinstance(source, Upload) else Path(source).absolute().name
+
+
+def _uploads(source: File) -> list[Upload]:
+    return unpack(source) if isinstance(source, Upload) else gather([source])
+
+
+def _table(source: Source) -> tuple[str, Table]:
+    if isinstance(source, pd.DataFrame):
+        return "the table", from_frame(source)
+    first, *others = _uploads(source)
+    if others:
+        raise InputError(
+            f"{_title(source)} holds several files: give one table, or say what they are with "
+            f"--domain {' or '.join(registry.BUILT_IN)}."
+        )
+    return first.name, read_table(first)

@@ -1,0 +1,202 @@
+"""Predicting one output from the user's rows, with an uncertainty checked on held-out rows.
+
+The mean comes from a Gaussian process or from XGBoost, whichever errs less on held-out groups. The
+uncertainty always has the process's shape, which grows away from the data, widened until it
+covers the held-out errors as often as a standard deviation should.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from rdd_core import storage
+from rdd_core.table import gaussian
+from rdd_core.table.gaussian import Process
+
+if TYPE_CHECKING:
+    from rdd_core.surrogate import Regressor
+
+PROCESS, TREES = "Gaussian process", "XGBoost"
+POOR_R2 = 0.5
+
+_COVERAGE = ((0.9, 1.645), (0.98, 2.326))  # shares of a normal distribution within ± z
+_FOLDS = 5
+_MOST_TESTED = 3000
+_CHUNK = 512  # keeps the kernel in the cache
+
+
+@dataclass(frozen=True)
+class Warp:
+    """To standardised inputs and values. Logarithms make power laws linear and tame long tails.
+
+    Attributes:
+        floors: (k,) the least that an input's logarithm is taken of; 0 if it is left as it is.
+        inputs: (2, k) means and spreads.
+        output: (3,) mean, spread and knee: ∞ for none, 0 for log y, and else asinh(y / knee).
+    """
+
+    floors: Tensor
+    inputs: Tensor
+    output: Tensor
+
+    @staticmethod
+    def of(x: Tensor, y: Tensor, curved: bool) -> "Warp":
+        low, high = x.aminmax(dim=0)
+        floors = torch.where((low > 0) & (high < 1e4 * low) & curved, low / 10, 0)
+        knee = 0.0 if y.min() > 0 else float(y.abs().median()) / 4 or float(y.abs().mean()) or 1.0
+        unit = torch.stack([torch.zeros_like(low), torch.ones_like(low)])
+        raw = Warp(floors, unit, y.new_tensor([0, 1, knee if curved else torch.inf]))
+        u, v = raw.to_inputs(x), raw.to_values(y)
+        inputs = torch.stack([u.mean(0), u.std(0).where(high > low, u[0].abs() + 1)])
+        spread = float(v.std()) or 1.0
+        return Warp(floors, inputs, y.new_tensor([v.mean(), spread, raw.output[2]]))
+
+    def to_inputs(self, x: Tensor) -> Tensor:
+        curved = torch.where(self.floors > 0, x.maximum(self.floors).log(), x)
+        return (curved - self.inputs[0]) / self.inputs[1]
+
+    def to_values(self, y: Tensor) -> Tensor:
+        mean, spread, knee = self.output
+        return ((y if knee.isinf() else (y / knee).asinh() if knee else y.log()) - mean) / spread
+
+    def from_values(self, v: Tensor) -> Tensor:
+        mean, spread, knee = self.output
+        v = v * spread + mean
+        return (
+            v if knee.isinf() else v.clamp(-70, 70).sinh() * knee if knee else v.clamp(max=70).exp()
+        )
+
+    def log_slope(self, y: Tensor) -> float:
+        """The sum of log dv/dy, which makes likelihoods under different warps comparable."""
+        _, spread, knee = self.output
+        run = torch.ones_like(y) if knee.isinf() else torch.hypot(y, knee)
+        return -float((run * spread).log().sum())
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """`quality` has the chosen `model`, each one's held-out `errors`, `r2`, and `parity`."""
+
+    warp: Warp
+    process: Process
+    trees: "Regressor | None"
+    quality: dict[str, Any]
+
+    def predict(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """(n,) values and standard deviations for (n, k) float64 features."""
+        parts = [self.process.predict(u) for u in self.warp.to_inputs(x).split(_CHUNK)]
+        mean, spread = map(torch.cat, zip(*parts, strict=True))
+        if self.trees and len(x):
+            mean = self.warp.to_values(torch.tensor(self.trees.predict(x.numpy())).double())
+        spread, back = spread * self.quality["calibration"], self.warp.from_values
+        return back(mean), (back(mean + spread) - back(mean - spread)) / 2
+
+    @property
+    def seconds(self) -> float:
+        """Nominal, for a design."""
+        count = len(self.process.centres)
+        return count * (count * 6e-11 + 3e-8) + 1e-5 * bool(self.trees)
+
+    @property
+    def poor(self) -> bool:
+        return max(self.quality["r2"], self.quality["r2_warped"]) < POOR_R2
+
+    def files(self) -> dict[str, bytes]:
+        tensors = vars(self.warp) | vars(self.process)
+        trees = {"trees.ubj": bytes(self.trees.booster.save_raw("ubj"))} if self.trees else {}
+        return trees | {
+            "process.safetensors": save({k: t.contiguous() for k, t in tensors.items()}),
+            "card.json": storage.record(self.quality),
+        }
+
+
+def load(folder: Path) -> Predictor:
+    quality, trees = storage.read_record(folder / "card.json"), None
+    tensors = load_file(folder / "process.safetensors")
+    warp = Warp(*(tensors.pop(name) for name in ("floors", "inputs", "output")))
+    if quality["model"] == TREES:
+        from rdd_core.surrogate import Regressor, xgboost
+
+        trees = Regressor(xgboost.Booster(model_file=folder / "trees.ubj"), quality["logarithmic"])
+    return Predictor(warp, Process(**tensors), trees, quality)
+
+
+def fit(x: Tensor, y: Tensor, groups: NDArray) -> Predictor:
+    """Learn (n,) values from (n, k) features, both float64 and finite."""
+    order = _shuffled(len(x))
+    some, trials = order[: 400 if len(x) < 5000 else 800], []
+    for curved in (False, True):
+        warp = Warp.of(x, y, curved)
+        theta, density = gaussian.hyperparameters(warp.to_inputs(x[some]), warp.to_values(y[some]))
+        trials.append((density + warp.log_slope(y[some]), warp, theta))
+    _, warp, theta = max(trials, key=lambda trial: trial[0])
+    u, v, folds = warp.to_inputs(x), warp.to_values(y), _folds(groups)
+    processes = gaussian.posteriors(theta, u, v, u[order[: gaussian.CENTRES]], folds)
+    process, tested, parts = next(processes), [], []
+    for fold, partial in enumerate(processes):
+        tested.append(rows := order[folds[order] == fold][:_MOST_TESTED])
+        mean, spread = partial.predict(u[rows])
+        by_trees = _trees(x[folds != fold], y[folds != fold]).predict(x[rows].numpy())
+        parts.append(torch.stack([warp.from_values(mean), torch.tensor(by_trees).double(), spread]))
+    rows, (smooth, stepped, spread) = torch.cat(tested), torch.cat(parts, 1)
+    guesses = {PROCESS: smooth, TREES: stepped}
+    errors = {name: float((guess - y[rows]).abs().mean()) for name, guess in guesses.items()}
+    model = min(errors, key=errors.__getitem__)
+    guess, trees = guesses[model], _trees(x, y) if model == TREES else None
+    misses = (warp.to_values(guess) - v[rows]).abs() / spread
+    quality = {
+        "model": model,
+        "errors": errors,
+        "r2": _r_squared(y[rows], guess),
+        "r2_warped": _r_squared(v[rows], warp.to_values(guess)),
+        "calibration": max(1.0, *(float(misses.quantile(p)) / z for p, z in _COVERAGE)),
+        "logarithmic": bool(trees and trees.logarithmic),
+        "rows": len(x),
+        "held_out": len(rows),
+        "parity": {"actual": y[rows].tolist(), "predicted": guess.tolist()},
+    }
+    return Predictor(warp, process, trees, quality)
+
+
+def updated(before: Predictor, x: Tensor, y: Tensor) -> Predictor:
+    """A quick refit after rows were appended. It keeps the choices and the held-out figures."""
+    warp = before.warp
+    if not warp.to_values(y).isfinite().all():  # the first value that has no logarithm
+        return fit(x, y, np.arange(len(x)))
+    u, v, order = warp.to_inputs(x), warp.to_values(y), _shuffled(len(x))
+    order = order[(order < len(x) - 128).int().argsort(stable=True)]  # the newest rows first
+    theta = gaussian.hyperparameters(u[order[:400]], v[order[:400]], before.process.theta)[0]
+    never = torch.full((len(x),), -1)
+    process = next(gaussian.posteriors(theta, u, v, u[order[: gaussian.CENTRES]], never))
+    return replace(before, process=process, trees=before.trees and _trees(x, y))
+
+
+def _shuffled(count: int) -> Tensor:
+    return torch.tensor(np.random.default_rng(0).permutation(count))
+
+
+def _folds(groups: NDArray) -> Tensor:
+    """(n,) each row's fold. Small tables are cross-validated; in large ones, one fold is enough."""
+    units = np.unique(groups, return_inverse=True)[1]
+    units = units if units.max() >= 2 else np.arange(len(groups))
+    folds = _shuffled(units.max() + 1)[units] % _FOLDS
+    return folds if len(groups) <= _MOST_TESTED else -(folds > 0).long()
+
+
+def _trees(x: Tensor, y: Tensor) -> "Regressor":
+    from rdd_core import surrogate
+
+    settings = surrogate.Settings(trees=300, depth=4 if len(x) < 5000 else 6, learning_rate=0.1)
+    return surrogate.regress(x.numpy(), y.numpy(), settings)
+
+
+def _r_squared(actual: Tensor, predicted: Tensor) -> float:
+    from rdd_core import surrogate
+
+    return surrogate.r_squared(actual.numpy(), predicted.numpy())

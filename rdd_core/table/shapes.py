@@ -1,0 +1,145 @@
+"""From a user's airfoils or hulls, and any values measured on them, to `Data`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+
+from rdd_core import registry
+from rdd_core.errors import InputError, unknown
+from rdd_core.files import Upload
+from rdd_core.table import importing
+from rdd_core.table.columns import Column
+from rdd_core.table.importing import Roles
+from rdd_core.table.store import Card, Data
+from rdd_core.tabular import SUFFIXES, column_key, read_table
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Attributes:
+    values: what else is known of each of the (n, d) designs, indexed by its row in its file.
+    names: for each, what a table of values might call it.
+    dropped: why each of the others cannot be used.
+    """
+
+    designs: NDArray
+    values: pd.DataFrame
+    names: list[tuple[str, ...]]
+    dropped: list[str]
+    notes: tuple[str, ...] = ()
+
+
+def read(kind: str, title: str, uploads: Sequence[Upload], values: Upload | None = None) -> Shapes:
+    """All that can be used of the files. One that is named "values" is the table of values."""
+    if kind not in _READERS:
+        raise unknown("kind of design", kind, ["table", *_READERS])
+    parts, dropped = [], []
+    for upload in uploads:
+        if PurePath(upload.name).stem.lower() == "values" and upload.suffix in SUFFIXES:
+            values = values or upload
+            continue
+        try:
+            parts.append(_READERS[kind](upload))
+            dropped += parts[-1].dropped
+        except InputError as error:
+            dropped.append(str(error).rstrip("."))
+    names = [name for part in parts for name in part.names]
+    if len(names) < importing.MIN_ROWS:
+        raise importing.too_few(title, len(names), importing.dropped_note(len(dropped), dropped))
+    frame = pd.concat([part.values for part in parts])
+    notes = [note for part in parts for note in part.notes]
+    if values:
+        frame, matched = _matched(names, frame.index if len(parts) == 1 else None, values)
+        notes += matched
+    return Shapes(np.vstack([part.designs for part in parts]), frame, names, dropped, tuple(notes))
+
+
+def as_data(kind: str, title: str, shapes: Shapes, roles: Roles) -> Data:
+    domain, x = registry.find(kind), shapes.designs
+    if roles.design or roles.ignore or roles.categories or roles.ranges:
+        raise InputError(f"The design columns of {domain.title.lower()} cannot be chosen.")
+    columns = tuple(
+        Column(name, "number", float(cells.min()), float(cells.max()))
+        for name, cells in zip(domain.parameters, x.T, strict=True)
+    )
+    some = x[:: max(len(x) // 256, 1)]
+    conformed = domain.conform(torch.tensor(some).float(), domain.default_brief()).numpy()
+    reset = (
+        (np.ptp(conformed, axis=0) == 0) & (conformed[0] != 0) & ~np.isclose(some, conformed).all(0)
+    )
+    held = {domain.parameters[i]: float(np.median(x[:, i])) for i in np.flatnonzero(reset)}
+    notes = (*shapes.notes, *importing.dropped_note(len(shapes.dropped), shapes.dropped))
+    values = importing.output_values(shapes.values, roles)
+    groups = importing.shared_shapes(x)[0]
+    if roles.group:
+        labels = shapes.values[importing.find_column(shapes.values, roles.group)]
+        groups = pd.factorize(labels, use_na_sentinel=False)[0]
+    card, taken = (
+        Card(kind, title, columns, (), {}, held, notes),
+        [*domain.metrics, *domain.parameters],
+    )
+    taken += [name for name in values if name.partition("@")[0] in domain.metrics]
+    return importing.assembled(card, x, values, groups, roles.unmeasured, taken)
+
+
+def _matched(
+    names: list[tuple[str, ...]], rows: pd.Index | None, upload: Upload
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row of values for each design: by the column that names most of them, or else in order."""
+    table = read_table(upload)
+    frame, best, most = table.frame, np.empty(0, int), 0
+    for name in frame:
+        keys = pd.Index([column_key(str(cell)) for cell in frame[name]])
+        places = {key: place for place, key in enumerate(keys)}
+        found = np.array([max(places.get(column_key(n), -1) for n in each) for each in names])
+        if (found >= 0).sum() > most:
+            best, most, twice = found, (found >= 0).sum(), keys[keys.duplicated()]
+    if not most:
+        if rows is None or len(frame) != len(names):
+            raise InputError(
+                f"{upload.name} needs a column with each design's file name; or, for a table of "
+                f"designs, one row for each of its {len(names):,} usable ones."
+            )
+        return frame, [*table.notes, f"The rows of {upload.name} were matched in order."]
+    if len(twice):
+        raise InputError(f"{upload.name} names {twice[0]!r} twice; give each design one row.")
+    values = frame.reindex(np.where(best >= 0, frame.index[best], 0))
+    return values, [*table.notes, f"{upload.name} has values for {most:,} of the designs."]
+
+
+def _airfoils(upload: Upload) -> Shapes:
+    from rdd_core.airfoil import dataset, geometry
+    from rdd_core.airfoil.reading import read_outlines
+
+    found, path = read_outlines(upload), PurePath(upload.name)
+    fits = [geometry.fit(outline.points) for outline in found.outlines]
+    good = np.array([miss <= dataset.WORST_FIT for _, miss in fits])
+    dropped = [f"{upload.name}, row {row}: {why}" for row, why in found.problems.items()]
+    dropped += [
+        f"18 Kulfan numbers miss {outline.name} by {miss:.2%} of chord"
+        for outline, (_, miss) in zip(found.outlines, fits, strict=True)
+        if miss > dataset.WORST_FIT
+    ]
+    aliases = (upload.name, path.name, path.stem) if len(fits) == 1 else ()
+    names = [(o.name, *aliases) for o, kept in zip(found.outlines, good, strict=True) if kept]
+    sections = np.array([section for section, _ in fits])
+    return Shapes(sections[good], found.values[good], names, dropped, found.notes)
+
+
+def _hulls(upload: Upload) -> Shapes:
+    from rdd_core.hull.reading import read_hulls
+
+    found = read_hulls(upload)
+    dropped = [f"{upload.name}, row {row}: {why}" for row, why in found.problems.items()]
+    aliases = (upload.name, PurePath(upload.name).stem) if len(found.rows) == 1 else ()
+    names = [(f"{upload.name} row {row}", *aliases) for row in found.rows[found.usable]]
+    usable = found.usable
+    return Shapes(found.vectors[usable], found.values[usable], names, dropped, found.notes)
+
+
+_READERS: dict[str, Callable[[Upload], Shapes]] = {"airfoil": _airfoils, "hull": _hulls}
