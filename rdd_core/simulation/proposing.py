@@ -20,6 +20,7 @@ _MOODS = ((0.0, 1.0), (-1.5, 0.0))
 """(pessimism, caution): to gain on what is known, and to try what might be better."""
 
 _REACH = 2.0  # usual gaps: a simulator will check, so proposals may stray further than predictions
+_WIDEST = 3.0  # niche radii between the designs of a batch
 _SAME = 1e-4  # niche radii within which a design is not worth simulating again
 
 
@@ -84,10 +85,9 @@ def _apart(
     earlier = gaps(torch.cat([known, chosen]))
     taken = pool[:0]
     for place in range(count):
-        radius = spacing * 2 ** min(place - 1, 3)
-        free = (earlier > max(_SAME, spacing / 4 if place else spacing**2 / 8)) & (
-            gaps(taken) > max(radius, _SAME)
-        )
+        radius = max(min(spacing * 2 ** (place - 1), _WIDEST), _SAME)
+        novelty = max(spacing / 4 if place else spacing**2 / 8, _SAME)
+        free = (earlier > novelty) & (gaps(taken) > radius)
         if not free.any():
             break
         taken = torch.cat([taken, pool[free][:1]])

@@ -46,7 +46,7 @@ def on_data(brief: Brief, outputs: Sequence[str], report: Report) -> Brief:
     found = shapes.Shapes(x, pd.DataFrame(index=np.arange(len(x))), [], [])
     roles = Roles([*goals, *outputs], unmeasured=True)
     title = brief.name or domain.title
-    data = shapes.as_data(brief.domain, title, found, roles)
+    data = shapes.as_data(brief.domain, title, found, roles, physical)
     store.keep(data)
     return in_own_terms(whole.changed(name=title, limits=[*whole.limits, *GUARDS]), data)
 

@@ -38,6 +38,7 @@ _REMEDIES = {
     "setting called caution.",
 }
 _ADAPTING_STEPS = 500
+_HINT_SECONDS = 5e-5
 
 
 class Learned(Domain):
@@ -133,7 +134,8 @@ class Learned(Domain):
     def cost(self, brief: Brief, wanted: Collection[str], fidelity: Fidelity) -> float:
         used = [name for name in wanted if name in self.outputs]
         seconds = super().cost(brief, set(wanted) - set(used), fidelity)  # type: ignore[safe-super]
-        return seconds + sum(self.knowledge().predictors[name].seconds for name in used)
+        hinting = _HINT_SECONDS * bool(self.card.hints)
+        return seconds + sum(self.knowledge().predictors[name].seconds + hinting for name in used)
 
     def conform(self, x: Tensor, brief: Brief) -> Tensor:
         return super().conform(x, self._at_own_size(brief))

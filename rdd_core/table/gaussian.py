@@ -43,8 +43,8 @@ class Process:
         return similarity @ self.weights, (unexplained.clamp(min=0) + noise).sqrt()
 
 
-def hyperparameters(u: Tensor, y: Tensor, start: Tensor | None = None) -> tuple[Tensor, float]:
-    """`theta` at the mode of its posterior, and the log density there."""
+def hyperparameters(u: Tensor, y: Tensor, start: Tensor | None = None) -> Tensor:
+    """`theta` at the mode of its posterior."""
     size = u.shape[1]
     usual = 0.5 * math.log(size) + 0.7
     identity = torch.eye(len(u), dtype=u.dtype)
@@ -73,7 +73,7 @@ def hyperparameters(u: Tensor, y: Tensor, start: Tensor | None = None) -> tuple[
         bounds=[(-3, 7)] * size + [(-14, 6), (-10, 4), (-17, 1)],
         options={"maxfun": 45 if start is None else 8, "ftol": 1e-5},
     )
-    return torch.tensor(found.x), -float(found.fun)
+    return torch.tensor(found.x)
 
 
 def posteriors(

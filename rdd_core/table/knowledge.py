@@ -1,6 +1,7 @@
 """What the user's rows tell of any design: its outputs, and how far from the rows it lies."""
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,14 +11,17 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
+from rdd_core import brief as briefs
 from rdd_core import storage
+from rdd_core.briefing import as_problem
 from rdd_core.compute import in_chunks
+from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
 from rdd_core.progress import Progress, Report
 from rdd_core.table import columns, predictor
 from rdd_core.table.importing import MIN_ROWS
 from rdd_core.table.predictor import Predictor
-from rdd_core.table.store import Data
+from rdd_core.table.store import Card, Data
 
 _ANCHORS = 2048
 
@@ -29,8 +33,7 @@ class Knowledge:
 
     def predict(self, name: str, x: Tensor) -> tuple[Tensor, Tensor]:
         """(n,) an output's values and standard deviations, beside the (n, d) designs."""
-        features = columns.features(self.data.card.columns, x.cpu().double())
-        value, spread = self.predictors[name].predict(features)
+        value, spread = self.predictors[name].predict(self._features(x))
         return value.to(x), spread.to(x)
 
     def extrapolation(self, x: Tensor) -> Tensor:
@@ -59,6 +62,10 @@ class Knowledge:
             for name, each in self.predictors.items()
             if each.poor
         ]
+
+    @cached_property
+    def _features(self) -> Callable[[Tensor], Tensor]:
+        return _featuring(self.data.card)
 
     @cached_property
     def _anchors(self) -> tuple[Tensor, float]:
@@ -92,11 +99,12 @@ def learned(
         if cache and (stored := _stored(cache / str(index))):
             found[name] = stored
             continue
+        x = _featuring(data.card)(torch.tensor(rows.designs))
+        known &= x.isfinite().all(1).numpy()
         if known.sum() < MIN_ROWS:
             raise InputError(f"{name} has {known.sum()} values; predicting it takes {MIN_ROWS}.")
         report(Progress(index / len(data.card.outputs), f"Learning {name} from your data"))
-        x = columns.features(data.card.columns, torch.tensor(rows.designs[known]).double())
-        y = torch.tensor(values[known])
+        x, y = x[known], torch.tensor(values[known])
         if before:
             found[name] = predictor.updated(before.predictors[name], x, y)
         else:
@@ -104,6 +112,21 @@ def learned(
         if cache:
             storage.write_folder(cache / str(index), found[name].files())
     return Knowledge(data, found)
+
+
+def _featuring(card: Card) -> Callable[[Tensor], Tensor]:
+    """From (n, d) designs to what outputs are learned from: the columns, and any hints."""
+    physics = as_problem(briefs.parse(card.hints)) if card.hints else None
+
+    def features(x: Tensor) -> Tensor:
+        parts = [columns.features(card.columns, x.cpu().double())]
+        if physics:
+            goals = [goal.metric for goal in physics.brief.objectives]
+            hints = physics.measure(x.float(), Fidelity.FAST, goals).values()
+            parts += [values.cpu().double()[:, None] for values in hints]
+        return torch.cat(parts, 1)
+
+    return features
 
 
 def _stored(folder: Path) -> Predictor | None:

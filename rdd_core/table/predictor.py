@@ -1,7 +1,7 @@
 """Predicting one output from the user's rows, with an uncertainty checked on held-out rows.
 
-The mean comes from a Gaussian process or from XGBoost, whichever errs less on held-out groups. The
-uncertainty always has the process's shape, which grows away from the data, widened until it
+The mean comes from a Gaussian process, XGBoost or both, whichever errs least on held-out groups.
+The uncertainty has the process's shape, which grows away from the data, widened until it
 covers the held-out errors as often as a standard deviation should.
 """
 
@@ -23,9 +23,12 @@ if TYPE_CHECKING:
     from rdd_core.surrogate import Regressor
 
 PROCESS, TREES = "Gaussian process", "XGBoost"
+BOTH = f"{PROCESS} and {TREES}"
 POOR_R2 = 0.5
 
 _COVERAGE = ((0.9, 1.645), (0.98, 2.326))  # shares of a normal distribution within ± z
+_TREE_SHARES = {PROCESS: 0.0, BOTH: 0.5, TREES: 1.0}
+_SMOOTHNESS = 0.1  # by how much trees must err less, since they cannot extrapolate
 _FOLDS = 5
 _MOST_TESTED = 3000
 _CHUNK = 512  # keeps the kernel in the cache
@@ -72,12 +75,6 @@ class Warp:
             v if knee.isinf() else v.clamp(-70, 70).sinh() * knee if knee else v.clamp(max=70).exp()
         )
 
-    def log_slope(self, y: Tensor) -> float:
-        """The sum of log dv/dy, which makes likelihoods under different warps comparable."""
-        _, spread, knee = self.output
-        run = torch.ones_like(y) if knee.isinf() else torch.hypot(y, knee)
-        return -float((run * spread).log().sum())
-
 
 @dataclass(frozen=True)
 class Predictor:
@@ -93,7 +90,8 @@ class Predictor:
         parts = [self.process.predict(u) for u in self.warp.to_inputs(x).split(_CHUNK)]
         mean, spread = map(torch.cat, zip(*parts, strict=True))
         if self.trees and len(x):
-            mean = self.warp.to_values(torch.tensor(self.trees.predict(x.numpy())).double())
+            stepped = self.warp.to_values(torch.tensor(self.trees.predict(x.numpy())).double())
+            mean, spread = _joined(mean, spread, stepped, _TREE_SHARES[self.quality["model"]])
         spread, back = spread * self.quality["calibration"], self.warp.from_values
         return back(mean), (back(mean + spread) - back(mean - spread)) / 2
 
@@ -120,48 +118,60 @@ def load(folder: Path) -> Predictor:
     quality, trees = storage.read_record(folder / "card.json"), None
     tensors = load_file(folder / "process.safetensors")
     warp = Warp(*(tensors.pop(name) for name in ("floors", "inputs", "output")))
-    if quality["model"] == TREES:
+    if quality["model"] != PROCESS:
         from rdd_core.surrogate import Regressor, xgboost
 
         trees = Regressor(xgboost.Booster(model_file=folder / "trees.ubj"), quality["logarithmic"])
     return Predictor(warp, Process(**tensors), trees, quality)
 
 
+@dataclass(frozen=True)
+class _Trial:
+    """A process, and its (2, tested) held-out means and spreads in warped values."""
+
+    warp: Warp
+    process: Process
+    held_out: Tensor
+
+
 def fit(x: Tensor, y: Tensor, groups: NDArray) -> Predictor:
     """Learn (n,) values from (n, k) features, both float64 and finite."""
-    order = _shuffled(len(x))
-    some, trials = order[: 400 if len(x) < 5000 else 800], []
-    for curved in (False, True):
-        warp = Warp.of(x, y, curved)
-        theta, density = gaussian.hyperparameters(warp.to_inputs(x[some]), warp.to_values(y[some]))
-        trials.append((density + warp.log_slope(y[some]), warp, theta))
-    _, warp, theta = max(trials, key=lambda trial: trial[0])
-    u, v, folds = warp.to_inputs(x), warp.to_values(y), _folds(groups)
-    processes = gaussian.posteriors(theta, u, v, u[order[: gaussian.CENTRES]], folds)
-    process, tested, parts = next(processes), [], []
-    for fold, partial in enumerate(processes):
-        tested.append(rows := order[folds[order] == fold][:_MOST_TESTED])
-        mean, spread = partial.predict(u[rows])
-        by_trees = _trees(x[folds != fold], y[folds != fold]).predict(x[rows].numpy())
-        parts.append(torch.stack([warp.from_values(mean), torch.tensor(by_trees).double(), spread]))
-    rows, (smooth, stepped, spread) = torch.cat(tested), torch.cat(parts, 1)
-    guesses = {PROCESS: smooth, TREES: stepped}
-    errors = {name: float((guess - y[rows]).abs().mean()) for name, guess in guesses.items()}
-    model = min(errors, key=errors.__getitem__)
-    guess, trees = guesses[model], _trees(x, y) if model == TREES else None
-    misses = (warp.to_values(guess) - v[rows]).abs() / spread
+    order, folds = _shuffled(len(x)), _folds(groups)
+    tested = [order[folds[order] == fold][:_MOST_TESTED] for fold in range(int(folds.max()) + 1)]
+    actual = y[torch.cat(tested)]
+
+    def error(guess: Tensor) -> float:
+        return float((guess - actual).abs().mean())
+
+    trials = [_tried(Warp.of(x, y, curved), x, y, folds, tested) for curved in (False, True)]
+    best = min(trials, key=lambda trial: error(trial.warp.from_values(trial.held_out[0])))
+    warp, (smooth, spread) = best.warp, best.held_out
+    by_trees = [
+        _trees(x[folds != fold], y[folds != fold]).predict(x[rows].numpy())
+        for fold, rows in enumerate(tested)
+    ]
+    stepped = warp.to_values(torch.tensor(np.concatenate(by_trees)).double())
+    guesses = {
+        PROCESS: (smooth, spread),
+        TREES: _joined(smooth, spread, stepped, _TREE_SHARES[TREES]),
+        BOTH: _joined(smooth, spread, stepped, _TREE_SHARES[BOTH]),
+    }
+    errors = {name: error(warp.from_values(mean)) for name, (mean, _) in guesses.items()}
+    model = min(errors, key=lambda name: errors[name] * (1 + _SMOOTHNESS * _TREE_SHARES[name]))
+    (mean, spread), trees = guesses[model], None if model == PROCESS else _trees(x, y)
+    misses = (mean - warp.to_values(actual)).abs() / spread
     quality = {
         "model": model,
         "errors": errors,
-        "r2": _r_squared(y[rows], guess),
-        "r2_warped": _r_squared(v[rows], warp.to_values(guess)),
+        "r2": _r_squared(actual, warp.from_values(mean)),
+        "r2_warped": _r_squared(warp.to_values(actual), mean),
         "calibration": max(1.0, *(float(misses.quantile(p)) / z for p, z in _COVERAGE)),
         "logarithmic": bool(trees and trees.logarithmic),
         "rows": len(x),
-        "held_out": len(rows),
-        "parity": {"actual": y[rows].tolist(), "predicted": guess.tolist()},
+        "held_out": len(actual),
+        "parity": {"actual": actual.tolist(), "predicted": warp.from_values(mean).tolist()},
     }
-    return Predictor(warp, process, trees, quality)
+    return Predictor(warp, best.process, trees, quality)
 
 
 def updated(before: Predictor, x: Tensor, y: Tensor) -> Predictor:
@@ -171,10 +181,25 @@ def updated(before: Predictor, x: Tensor, y: Tensor) -> Predictor:
         return fit(x, y, np.arange(len(x)))
     u, v, order = warp.to_inputs(x), warp.to_values(y), _shuffled(len(x))
     order = order[(order < len(x) - 128).int().argsort(stable=True)]  # the newest rows first
-    theta = gaussian.hyperparameters(u[order[:400]], v[order[:400]], before.process.theta)[0]
+    theta = gaussian.hyperparameters(u[order[:400]], v[order[:400]], before.process.theta)
     never = torch.full((len(x),), -1)
     process = next(gaussian.posteriors(theta, u, v, u[order[: gaussian.CENTRES]], never))
     return replace(before, process=process, trees=before.trees and _trees(x, y))
+
+
+def _tried(warp: Warp, x: Tensor, y: Tensor, folds: Tensor, tested: list[Tensor]) -> _Trial:
+    u, v, order = warp.to_inputs(x), warp.to_values(y), _shuffled(len(x))
+    some = order[: 400 if len(x) < 5000 else 800]
+    theta = gaussian.hyperparameters(u[some], v[some])
+    processes = gaussian.posteriors(theta, u, v, u[order[: gaussian.CENTRES]], folds)
+    whole = next(processes)
+    parts = [torch.stack(p.predict(u[rows])) for p, rows in zip(processes, tested, strict=True)]
+    return _Trial(warp, whole, torch.cat(parts, 1))
+
+
+def _joined(smooth: Tensor, spread: Tensor, stepped: Tensor, share: float) -> tuple[Tensor, Tensor]:
+    """A search finds the trees' stray steps, so their gap from the process counts as doubt."""
+    return torch.lerp(smooth, stepped, share), torch.hypot(spread, share * (stepped - smooth))
 
 
 def _shuffled(count: int) -> Tensor:

@@ -1,7 +1,7 @@
 """From a user's airfoils or hulls, and any values measured on them, to `Data`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from rdd_core import registry
+from rdd_core.brief import Brief, Objective
 from rdd_core.errors import InputError, unknown
 from rdd_core.files import Upload
 from rdd_core.table import importing
@@ -59,7 +60,10 @@ def read(kind: str, title: str, uploads: Sequence[Upload], values: Upload | None
     return Shapes(np.vstack([part.designs for part in parts]), frame, names, dropped, tuple(notes))
 
 
-def as_data(kind: str, title: str, shapes: Shapes, roles: Roles) -> Data:
+def as_data(
+    kind: str, title: str, shapes: Shapes, roles: Roles, conditions: Brief | None = None
+) -> Data:
+    """`conditions` are those of the values, if known; by default the domain's usual ones."""
     domain, x = registry.find(kind), shapes.designs
     if roles.design or roles.ignore or roles.categories or roles.ranges:
         raise InputError(f"The design columns of {domain.title.lower()} cannot be chosen.")
@@ -83,7 +87,14 @@ def as_data(kind: str, title: str, shapes: Shapes, roles: Roles) -> Data:
         Card(kind, title, columns, (), {}, held, notes),
         [*domain.metrics, *domain.parameters],
     )
-    taken += [name for name in values if name.partition("@")[0] in domain.metrics]
+    taken += (alike := [name for name in values if name.partition("@")[0] in domain.metrics])
+    if len(values.columns):
+        hints = domain.complete(conditions or Brief(domain=kind))
+        goals = [Objective(metric=name, goal="minimize") for name in alike[:8]]
+        hints = hints.changed(
+            objectives=goals or domain.default_brief().objectives, pareto=False, limits=(), name=""
+        )
+        card = replace(card, hints=hints.content())
     return importing.assembled(card, x, values, groups, roles.unmeasured, taken)
 
 

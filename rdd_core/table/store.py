@@ -32,6 +32,7 @@ class Card:
         outputs: the range of each measured value.
         renamed: our names for the columns whose own were taken.
         held: parameters that the built-in domain would set to a constant of its own.
+        hints: a brief on that domain, whose objectives by its physics help to predict the outputs.
     """
 
     kind: str
@@ -41,6 +42,7 @@ class Card:
     renamed: dict[str, str]
     held: dict[str, float]
     notes: tuple[str, ...]
+    hints: dict[str, Any] | None = None
 
     @property
     def original(self) -> dict[str, str]:
@@ -54,7 +56,8 @@ class Card:
                 key: tuple(Column(**c | {"labels": tuple(c["labels"])}) for c in content[key])
                 for key in ("columns", "outputs")
             }
-            return Card(**content | parts | {"notes": tuple(content["notes"])})
+            parts["notes"] = tuple(content["notes"])
+            return Card(**content | parts)
         except (KeyError, TypeError) as error:
             raise InputError("The description of the data is damaged: load it again.") from error
 
