@@ -12,41 +12,30 @@ _CAUTION = 1.0  # standard deviations held against the objective where the error
 
 
 class Correction:
-    """A Gaussian process over shapes, for each column that the better solver gives.
-
-    The better solver is the domain's verifier if that is installed, and else its final solver.
+    """A Gaussian process over shapes, for each column that the domain's verifier gives.
 
     Attributes:
-        cost: nominal seconds of the better solver a design.
+        cost: nominal seconds of the verifier a design.
         signatures: (m, s) of the designs it was asked about, in niche radii.
     """
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem, domain = problem, problem.domain
-        self._keys = problem.keys(problem.columns)
-        self._verifies = domain.verifier() is not None
-        self.cost = (
-            domain.verification_cost(problem.brief, self._keys)
-            if self._verifies
-            else domain.cost(problem.brief, self._keys, Fidelity.FINAL)
-        )
-        self.signatures, self._errors = torch.empty(0), torch.empty(0)
-        self._columns: list[str] = []
+    def __init__(self, problem: Problem, device: torch.device) -> None:
+        self.problem, self._keys = problem, problem.keys(problem.columns)
+        self.cost = problem.domain.verification_cost(problem.brief, self._keys)
+        self.signatures = self._errors = torch.empty(0, device=device)
 
     def learn(self, x: Tensor) -> Values:
-        """Ask about (n, d) designs, and return the answers, NaN where the solver failed."""
+        """Ask about (n, d) designs, and return the answers, NaN where the verifier failed."""
         problem = self.problem
-        fast, better = problem.measure(x, Fidelity.FAST), problem.measure(x, Fidelity.FINAL)
-        asked = better
-        if self._verifies:
-            found = problem.domain.verify(x, problem.brief, self._keys).metrics
-            asked = {c: v.to(x.device) for c, v in problem.select(found, problem.columns).items()}
+        fast, final = problem.measure(x, Fidelity.FAST), problem.measure(x, Fidelity.FINAL)
+        found = problem.domain.verify(x, problem.brief, self._keys).metrics
+        asked = {c: v.to(x.device) for c, v in problem.select(found, problem.columns).items()}
         self._columns = list(asked)
         errors = torch.stack([asked[column] - fast[column] for column in asked], 1)
-        self.signatures = torch.cat([self.signatures.to(x.device), self._signatures(x)])
-        self._errors = torch.cat([self._errors.to(x.device), errors])
+        self.signatures = torch.cat([self.signatures, self._signatures(x)])
+        self._errors = torch.cat([self._errors, errors])
         self._fit()
-        return better | asked
+        return final | asked
 
     def measure(self, x: Tensor) -> Values:
         values = self.problem.measure(x, Fidelity.FAST)

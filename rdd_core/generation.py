@@ -1,6 +1,7 @@
 """Guided sampling of designs for a brief."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -11,10 +12,12 @@ from rdd_core.diffusion.model import Model
 from rdd_core.diffusion.sampling import Guidance, Predictor, Reward, sample
 from rdd_core.domain import Fidelity
 from rdd_core.problem import Problem
-from rdd_core.progress import Progress, Report, silent
+from rdd_core.progress import Progress, Report, part, silent
 
 if TYPE_CHECKING:
     from rdd_core.surrogate import Surrogate
+
+_TOUCH_UP = 0.2  # the time to which finished samples are noised for a last, finer guidance
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,9 @@ class Setup:
         """The model's vectors as conformed designs."""
         return self.problem.conform(self.model.codec.decode(z))
 
-    def guide(self) -> Reward:
-        """The reward of the model's vectors, by the surrogate or else the quickest physics."""
-        reward = self.baseline.reward.by(
-            self.surrogate.measure if self.surrogate else Fidelity.DRAFT
-        )
+    def guide(self, fidelity: Fidelity = Fidelity.DRAFT) -> Reward:
+        """The reward of the model's vectors, by the surrogate or else by the physics."""
+        reward = self.baseline.reward.by(self.surrogate.measure if self.surrogate else fidelity)
         return lambda z: reward(self.model.codec.decode(z))
 
 
@@ -62,16 +63,23 @@ def sampled(
     if setup.problem.brief.start:
         origin = _encoded_start(setup)
         start = _reach(setup, predict, origin)
-    z = sample(
-        predict,
-        model.schedule,
-        origin.expand(count, -1),
-        setup.generator,
-        Guidance(setup.guide(), candidates, temperature),
-        start,
-        lambda done: report(Progress(done, "Sampling")),
-    )
+    passes = [(start, setup.guide())]
+    problem = setup.problem
+    if candidates > 1 and any(problem.metric(name).solved for name in problem.brief.targets):
+        # The draft solver's own error is about as large as a target's tolerance.
+        passes.append((_TOUCH_UP, setup.guide(Fidelity.FAST)))
+    z = origin.expand(count, -1)
+    for index, (start, guide) in enumerate(passes):
+        stage = part(report, index / len(passes), (index + 1) / len(passes))
+        guidance = Guidance(guide, candidates, temperature)
+        z = sample(
+            predict, model.schedule, z, setup.generator, guidance, start, partial(_tell, stage)
+        )
     return setup.decode(z)
+
+
+def _tell(report: Report, done: float) -> None:
+    report(Progress(done, "Sampling"))
 
 
 def start_fit(setup: Setup) -> float:

@@ -13,6 +13,8 @@ _DEFAULTS = (
     "--server.fileWatcherType=none",
     "--browser.gatherUsageStats=false",
     "--client.toolbarMode=viewer",
+    "--theme.light.primaryColor=#0072B2",
+    "--theme.dark.primaryColor=#3D9BD6",
 )
 
 

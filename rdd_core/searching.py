@@ -14,7 +14,7 @@ from rdd_core.domain import Fidelity
 from rdd_core.generation import Setup, sampled
 from rdd_core.reward import Reward
 from rdd_core.search import niches
-from rdd_core.search.archive import SPACINGS, Archive, Members, distinct, joined
+from rdd_core.search.archive import SPACINGS, Archive, Members, joined
 from rdd_core.search.rounds import Draw, Tuner
 from rdd_core.search.standing import Standing, merit, on_front
 
@@ -45,12 +45,14 @@ class Search:
         """What to run, in order. Without `polish`, diffusion gets the whole budget."""
         if not polish:
             return [("Fine-tuning", self.tune(math.ceil(20 * effort), 22 * effort))]
-        return [
-            ("Fine-tuning", self.tune(math.ceil(7 * effort), 5 * effort)),
-            ("Polishing", self.climb(self.archive, 9 * effort)),
-            ("Looking for alternatives", self.spread(6 * effort)),
-            ("Correcting by the better solver", self.correct(16 * effort)),
+        correcting = 16 * effort if self.setup.problem.domain.verifier() else 0
+        stages = [
+            ("Fine-tuning", self.tune(math.ceil(8 * effort), 6 * effort)),
+            ("Polishing", self.climb(self.archive, (8 if correcting else 13) * effort)),
+            ("Looking for alternatives", self.spread((7 if correcting else 11) * effort)),
+            ("Correcting by the better solver", self.correct(correcting)),
         ]
+        return stages if correcting else stages[:-1]
 
     def leaders(self, count: int) -> Tensor:
         return self.setup.decode(self.archive.niches.vectors[:count])
@@ -71,7 +73,7 @@ class Search:
             self.loss = self.tuner.learn(50, effective).item()
             yield (number + 1) / rounds
 
-    def climb(self, archive: Archive, seconds: float, step: float = 0.3) -> Stage:
+    def climb(self, archive: Archive, seconds: float, step: float = 0.7) -> Stage:
         yield from niches.climb(archive, self._affordable(seconds), self.setup.generator, step)
 
     def spread(self, seconds: float) -> Stage:
@@ -79,54 +81,50 @@ class Search:
         yield from niches.spread(self.archive, budget, self._floor(), self.setup.generator)
 
     def correct(self, seconds: float, rounds: int = 3) -> Stage:
-        """Learn the fast solver's error among the good designs from a better one; climb again."""
-        setup, correction = self.setup, Correction(self.setup.problem)
-        reward, archive = setup.baseline.reward, self.archive
-        exact = replace(reward, margins=0 * reward.margins)
+        """Learn the fast solver's error among the good designs from the verifier; climb again.
+
+        The best of those that it checked, and of those that the last climb found, become the
+        favourites. The archive is left as it was, so a false lead costs nothing.
+        """
+        setup, archive, reward = self.setup, self.archive, self.setup.baseline.reward
+        correction = Correction(setup.problem, setup.model.device)
+        without_margins = replace(reward, margins=0 * reward.margins)
         count = int(min(0.75 * seconds / correction.cost / rounds, 64))
-        checked: list[Members] = []
+        checked = archive.members[:0]
         for number in range(rounds if count >= 2 else 0):
             trial = _unlike(archive.members[: 4 * count + 600], correction.signatures, count)
             if not len(trial):
                 break
-            found = exact.standing(correction.learn(setup.decode(trial.vectors)))
-            checked.append(replace(trial, gains=found.gains, penalties=found.penalty()))
-            judge = partial(self._judge, reward.by(correction.measure))
+            found = without_margins.standing(correction.learn(setup.decode(trial.vectors)))
+            trial = replace(trial, gains=found.gains, penalties=found.penalty())
+            checked = joined([checked, trial[trial.penalties == 0]])
             kept = torch.cat([archive.niches.vectors[:384], archive.members.vectors[:384]])
-            archive = Archive(judge, kept, 512)
+            archive = Archive(partial(self._judge, reward.by(correction.measure)), kept, 512)
             for done in self.climb(archive, 0.25 * seconds / rounds, step=0.15):
                 yield (number + done) / rounds
-        if checked:
-            known = joined(checked)
-            known = known[known.penalties == 0]
-            best = (
-                on_front(known.gains)
-                if archive.front is not None
-                else known.gains[:, 0].argsort(descending=True)[:3]
-            )
-            hopes = archive.members[
-                distinct(
-                    archive.members.signatures, SPACINGS[2], 7 if archive.front is None else 60
-                )
-            ]
-            self._favourites = torch.cat([known.vectors[best], hopes.vectors])
+        if setup.problem.brief.pareto:
+            best, hopes = checked[on_front(checked.gains)], 60
+        else:
+            best, hopes = checked[checked.gains[:, 0].argsort(descending=True)[:3]], 7
+        self._favourites = joined([best, archive.members.spaced(SPACINGS[2], hopes)]).vectors
 
     def results(self, count: int) -> Tensor:
         """(count, d) designs, the most promising first and as varied as quality allows.
 
-        After the better solver's favourites come the distinct designs that are good, then close
-        variants of the good ones. Those that the final solver finds out of limits go to the back.
+        After the verifier's favourites come distinct designs: all that are good, and up to a
+        quarter of the count as long as they beat the training data. Close variants of the good
+        ones fill the rest. Any that the final solver finds out of limits go to the back.
         """
         archive, problem = self.archive, self.setup.problem
         members, floor = archive.members, self._floor()
         good = members[merit(members.scores, archive.front) >= floor]
-        varied = archive.niches[: max(count // 4, len(distinct(good.signatures, 1.0)))]
-        trained = self.setup.baseline.compliant[0][:1]
+        varied = archive.niches[: max(count // 4, len(good.spaced(1.0)))]
         varied = varied[varied.penalties == 0]
-        if len(trained) and archive.front is None:
-            beaten = self.setup.baseline.reward(trained)
-            varied = varied[(varied.gains[:, 0] > beaten) | (varied.gains[:, 0] >= floor)]
-        closer = [good[distinct(good.signatures, spacing)] for spacing in SPACINGS[1:]]
+        if archive.front is None and len(trained := self.setup.baseline.compliant[0][:1]):
+            varied = varied[
+                varied.gains[:, 0] >= self.setup.baseline.reward(trained).minimum(floor)
+            ]
+        closer = [good.spaced(spacing) for spacing in SPACINGS[1:]]
         queue = torch.cat([self._favourites, joined([varied, *closer, members]).vectors])
         queue = queue[_first_copies(queue)]
         x = self.setup.decode(queue[: count + count // 2 + 8])
@@ -159,13 +157,9 @@ def _unlike(members: Members, known: Tensor, count: int) -> Members:
     """
     chosen = members[:0]
     for spacing, total in ((SPACINGS[2], (count + 1) // 2), (1.0, count)):
-        taken = torch.cat([known.to(members.signatures.device), chosen.signatures])
-        far = (
-            members[torch.cdist(members.signatures, taken).amin(1) > spacing]
-            if len(taken)
-            else members
-        )
-        chosen = joined([chosen, far[distinct(far.signatures, spacing, total - len(chosen))]])
+        if len(taken := torch.cat([known, chosen.signatures])):
+            members = members[torch.cdist(members.signatures, taken).amin(1) > spacing]
+        chosen = joined([chosen, members.spaced(spacing, total - len(chosen))])
     return chosen
 
 

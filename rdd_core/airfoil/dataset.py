@@ -90,7 +90,7 @@ def augmented(parents: NDArray, size: int, rng: np.random.Generator) -> tuple[ND
     for number in range(families):
         rows = family[first] == number
         second[rows] = rng.choice(np.flatnonzero(family == number), rows.sum())
-    share = 0.02 + 0.96 * rng.beta(0.7, 0.7, (len(first), 1))
+    share = 0.02 + 0.96 * rng.beta(0.5, 0.5, (len(first), 1))
     blends = share * parents[first] + (1 - share) * parents[second]
     return np.vstack([parents, blends]).astype(np.float32), np.append(family, family[first])
 

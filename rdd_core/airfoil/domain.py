@@ -10,9 +10,8 @@ import torch
 from torch import Tensor
 
 from rdd_core import dataset_cache
-from rdd_core.airfoil import aerodynamics, dataset, geometry, xfoil
+from rdd_core.airfoil import aerodynamics, conditioning, dataset, geometry, xfoil
 from rdd_core.airfoil.metrics import METRICS
-from rdd_core.airfoil.neuralfoil import Flow, coefficients
 from rdd_core.brief import Brief, Limit, Objective, Point
 from rdd_core.diffusion import codec
 from rdd_core.diffusion.schedule import Schedule
@@ -51,8 +50,9 @@ class Airfoils(Domain):
     reported = ("ld", "cl", "cd", "cm", "angle", "confidence", "thickness", "camber")
     recipes = {
         "mlp": Recipe(codec.whitening, steps=40_000),
-        "unet": Recipe(_ordinate_codec, Schedule(steps=48, stretch=1.6), steps=24_000, batch=128),
+        "unet": Recipe(_ordinate_codec, Schedule(steps=48, stretch=1.6), steps=20_000, batch=128),
     }
+    context = conditioning.CONTEXT
     distinct = 0.0025
     distance = Metric("RMS ordinate distance from the start", "c", margin=0.01, relative=True)
     caveat = "NeuralFoil is an estimate of XFOIL; trust it less where its confidence is low."
@@ -103,7 +103,9 @@ class Airfoils(Domain):
             points = aerodynamics.operating_points(brief.points)
             found = aerodynamics.at_points(x, points, wanted, fidelity)
         for name in wanted:
-            if name in geometry.MEASURES:
+            if name.endswith("_reversals") and fidelity is not Fidelity.FINAL:
+                found[name] = geometry.reversals(x, int(name.startswith("lower")), graded=True)
+            elif name in geometry.MEASURES:
                 found[name] = geometry.MEASURES[name](x)
             elif name.startswith("thickness@"):
                 found[name] = geometry.thickness_at(x, float(name.partition("@")[2]))
@@ -144,41 +146,10 @@ class Airfoils(Domain):
         return ordinates / math.sqrt(ordinates.shape[1])
 
     def training_conditions(self, x: Tensor, seed: int) -> tuple[Tensor, dict[str, Tensor]]:
-        """Each section at 0° and Re 1.8 million, and at two random operating points."""
-        rng, everything = np.random.default_rng(seed), torch.arange(len(x))
-        batches = [(everything, torch.zeros(len(x)), Flow())]
-        for rows in torch.tensor(rng.permutation(2 * len(x)) % len(x)).chunk(200):
-            angles = torch.tensor(rng.triangular(-6, 2, 15, len(rows))).float()
-            batches.append((rows, angles, Flow(reynolds=10 ** rng.uniform(4.8, 7.3))))
-        parts = []
-        for rows, angles, flow in batches:
-            solved = coefficients(x[rows.to(x.device)], angles.to(x.device)[:, None], (flow,))
-            found = {name: values[:, 0] for name, values in solved.items()}
-            log_reynolds = torch.full_like(found["cl"], math.log(flow.reynolds))
-            columns = [
-                found["cl"],
-                found["cd"].log(),
-                found["cm"],
-                angles.to(x.device),
-                log_reynolds,
-            ]
-            parts.append(torch.stack(columns))
-        rows = torch.cat([batch[0] for batch in batches]).to(x.device)
-        names = ("cl", "log_cd", "cm", "angle", "log_reynolds")
-        shape = {name: geometry.MEASURES[name](x)[rows] for name in ("thickness", "camber")}
-        return rows, dict(zip(names, torch.cat(parts, 1), strict=True)) | shape
+        return conditioning.for_training(x, seed)
 
     def conditions(self, brief: Brief) -> dict[str, float]:
-        targets, points = brief.targets, aerodynamics.operating_points(brief.points)
-        given: dict[str, float] = {name: targets[name] for name in ("cl", "cm") if name in targets}
-        if targets.get("cd", 0) > 0:
-            given["log_cd"] = math.log(targets["cd"])
-        if given and len(points) == 1:
-            given["log_reynolds"] = math.log(points[0].flow.reynolds)
-            given |= {"angle": points[0].angle} if points[0].cl is None else {"cl": points[0].cl}
-        else:
-            given = {}
-        return given | {name: targets[name] for name in ("thickness", "camber") if name in targets}
+        return conditioning.for_targets(brief.targets, aerodynamics.operating_points(brief.points))
 
     def features(self, x: Tensor, brief: Brief) -> dict[str, Tensor]:
         features = super().features(x, brief) | {"zero_lift_angle": geometry.zero_lift_angle(x)}

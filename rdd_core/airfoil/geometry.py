@@ -167,18 +167,24 @@ def _te_angle(sections: Tensor) -> Tensor:
     return torch.rad2deg((sections[:, 7] - half_gap).atan() - (sections[:, 15] + half_gap).atan())
 
 
-def _reversals(sections: Tensor, side: int) -> Tensor:
-    """Changes of the curvature's sign between 2% and 98% of chord, from a convex nose."""
+def reversals(sections: Tensor, side: int, *, graded: bool = False) -> Tensor:
+    """Changes of the curvature's sign on a side (0 is upper), from 2% to 98% of chord.
+
+    A count gives a search no slope. When `graded`, the last reversal counts for less the
+    shallower the hollows are, but never for nothing, so whole-number limits mean the same.
+    """
     tables = _tables(sections.device)
     slope, bend = (sections @ tables[name].chunk(2, 1)[side] for name in ("slope", "bend"))
     stretch = 1 + slope**2
-    curvature = (bend / (stretch * stretch.sqrt())).T
-    convex, concave = (curvature > FLAT).contiguous(), (curvature < -FLAT).contiguous()
-    hollow, count = torch.zeros_like(convex[0]), sections.new_zeros(len(sections))
-    for turns_out, turns_in in zip(convex, concave, strict=True):
-        flips = torch.where(hollow, turns_out, turns_in)
-        hollow, count = hollow ^ flips, count + flips
-    return count
+    curvature = bend / (stretch * stretch.sqrt())
+    # Each station takes the sign of the last one that had any; the nose is convex.
+    order = 2 * torch.arange(1, curvature.shape[1] + 1, device=sections.device, dtype=torch.int16)
+    hollow = ((order + (curvature < 0)) * (curvature.abs() > FLAT)).cummax(1).values & 1
+    count = (hollow[:, 0] + hollow.diff().abs().sum(1)).to(sections.dtype)
+    if not graded:
+        return count
+    depth = (-curvature).clamp(min=0).mean(1)
+    return (count - 0.05 / (0.05 + depth)).clamp(min=0)
 
 
 def _wiggliness(sections: Tensor) -> Tensor:
@@ -200,8 +206,8 @@ MEASURES: dict[str, Callable[[Tensor], Tensor]] = {
     "flapwise_inertia": lambda s: _inertia(s, flapwise=True),
     "edgewise_inertia": lambda s: _inertia(s, flapwise=False),
     "polar_inertia": lambda s: _inertia(s, flapwise=True) + _inertia(s, flapwise=False),
-    "upper_reversals": lambda s: _reversals(s, 0),
-    "lower_reversals": lambda s: _reversals(s, 1),
+    "upper_reversals": lambda s: reversals(s, 0),
+    "lower_reversals": lambda s: reversals(s, 1),
     "wiggliness": _wiggliness,
 }
 """Each takes (n, 18) sections and gives (n,) values."""

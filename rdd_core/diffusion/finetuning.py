@@ -48,7 +48,7 @@ def reward_weighted_mle(
             weights.append((reward(roll_out[-1][1]) / temperature).softmax(0))
         x, target = torch.cat([x for x, _ in roll_in[:-1]]), torch.cat(following)
         for _ in range(updates):
-            clean = signal * x - noise * denoiser(x, t, conditions)
+            clean = signal * x - noise * denoiser(x, t, conditions.expand(len(x), -1))
             miss = ((target - from_noisy * x - from_clean * clean) / spread).square().mean(1)
             loss = descend(optimizer, miss @ torch.cat(weights) / len(weights))
         yield loss, reward(roll_in[-1][1])

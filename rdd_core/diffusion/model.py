@@ -53,7 +53,7 @@ class Model:
         if not columns:
             return torch.empty(1, 0, device=self.device)
         # Far outside the training range the denoiser returns noise; the edge is the best guess.
-        return torch.stack(torch.broadcast_tensors(*columns), 1).clamp(-6, 6).to(self.device)
+        return torch.stack(torch.broadcast_tensors(*columns), 1).clamp(-7, 7).to(self.device)
 
     def predictor(self, conditions: Mapping[str, float], scale: float = 1.0) -> Predictor:
         scale = scale if conditions else 1.0

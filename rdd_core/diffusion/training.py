@@ -51,22 +51,48 @@ def pretrain(
     steps: int,
     batch: int = 256,
     learning_rate: float = 2e-3,
+    context: int = 0,
 ) -> Iterator[Tensor]:
     """Fit the denoiser to `data` (n, d), yielding each step's loss.
 
-    `conditions` (n, c) are hidden at random, so that one model serves any subset of them.
+    `conditions` (n, c) are hidden at random, so that one model serves any subset of them. The
+    last `context` of them, such as an operating point, only give the others their meaning, and
+    are shown whenever any of those is.
     """
     optimizer = adam(denoiser, learning_rate)
+    batches = _batches(conditions, context, batch, generator)
     for step in range(steps):
         warm_up, decay = min(1, 50 * (step + 1) / steps), math.cos(math.pi / 2 * step / steps) ** 2
         optimizer.param_groups[0]["lr"] = learning_rate * warm_up * decay
-        rows = torch.randint(len(data), (batch,), generator=generator, device=data.device)
-        given = _hide_some(conditions[rows], generator)
+        rows, given = next(batches)
         yield descend(optimizer, denoising_loss(denoiser, schedule, data[rows], given, generator))
 
 
-def _hide_some(conditions: Tensor, generator: torch.Generator) -> Tensor:
-    """Each row keeps its own share of the conditions; about a quarter keep none."""
-    share = conditions.new_empty(len(conditions), 1).uniform_(-0.2, 1.1, generator=generator)
-    hidden = torch.empty_like(conditions).uniform_(generator=generator) > share
-    return conditions.masked_fill(hidden, torch.nan)
+def _batches(
+    conditions: Tensor, context: int, size: int, generator: torch.Generator
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """(rows, their conditions with some hidden), without end.
+
+    Half of the rows are drawn evenly. Each of the others is drawn to even out one condition, and
+    shows it: targets are often asked for where the data is thin. As the weight depends only on
+    what is shown, no conditional distribution is biased, nor the unconditional one.
+    """
+    count, kinds, device = len(conditions), conditions.shape[1] - context, conditions.device
+    values = conditions.T[:kinds].contiguous()
+    ordered = values.sort(1).values
+    crowds = torch.searchsorted(ordered, values + 0.15) - torch.searchsorted(ordered, values - 0.15)
+    rarity = (crowds + count / 2000).reciprocal().cumsum(1)
+    each = size // (2 * kinds) if kinds else 0
+    shown = torch.eye(kinds, dtype=torch.bool, device=device).repeat_interleave(each, 0)
+    shown = torch.cat([shown, shown.new_zeros(size - len(shown), kinds)])
+
+    def uniform(*shape: int) -> Tensor:
+        return conditions.new_empty(shape).uniform_(generator=generator)
+
+    while True:
+        rare = torch.searchsorted(rarity, uniform(kinds, each) * rarity[:, -1:]).flatten()
+        rows = torch.cat([rare, (uniform(size - len(rare)) * count).long()]).clamp(max=count - 1)
+        share = 2 * uniform(size, 1) - 1.1  # over half of the rows show nothing more
+        hidden = ~shown & (uniform(size, kinds) > share)
+        hidden = torch.cat([hidden, hidden.all(1, keepdim=True).expand(-1, context)], 1)
+        yield rows, conditions[rows].masked_fill(hidden, torch.nan)

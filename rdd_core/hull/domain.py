@@ -66,6 +66,7 @@ class Hulls(Domain):
         "gm",
     )
     recipes = {"mlp": Recipe(codec.quantiles, steps=30_000)}
+    context = ("draft_ratio",)
     distinct = 0.02
     distance = Metric(
         "RMS offset distance from the start", "half-beams", margin=0.01, relative=True
@@ -178,9 +179,9 @@ class Hulls(Domain):
             return {
                 "beam_ratio": shape.beam / shape.length,
                 "depth_ratio": shape.depth / shape.length,
-                "draft_ratio": ratios[:, 0],
                 "block_coefficient": (afloat.volume / afloat.draft)[:, 0]
                 / (shape.length * shape.beam),
+                "draft_ratio": ratios[:, 0],
             }
 
         rows = torch.arange(len(x), device=x.device).repeat(3)
@@ -201,8 +202,8 @@ class Hulls(Domain):
             "depth_ratio": size["depth"] / size["length"],
             "block_coefficient": size.get("block_coefficient", block),
         }
-        given["draft_ratio"] = ratio if math.isfinite(given["block_coefficient"]) else math.nan
-        return {name: value for name, value in given.items() if math.isfinite(value)}
+        given = {name: value for name, value in given.items() if math.isfinite(value)}
+        return given and given | {"draft_ratio": ratio if math.isfinite(ratio) else 0.5}
 
     def features(self, x: Tensor, brief: Brief) -> dict[str, Tensor]:
         return super().features(x, brief) | through_numpy(features, x)

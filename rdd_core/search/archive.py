@@ -53,6 +53,9 @@ class Members:
     def __getitem__(self, rows: Tensor | slice) -> "Members":
         return Members(*(column[rows] for column in vars(self).values()))
 
+    def spaced(self, radius: float, most: int | None = None) -> "Members":
+        return self[distinct(self.signatures, radius, most)]
+
     @property
     def scores(self) -> Tensor:
         """(m, k) the gains, less so much for a broken limit that feasible rows always lead."""

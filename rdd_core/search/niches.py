@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import torch
 from torch import Tensor
 
-from rdd_core.search.archive import Archive, distinct
+from rdd_core.search.archive import Archive
 from rdd_core.search.polish import Strategies
 from rdd_core.search.standing import Standing, merit
 
@@ -13,7 +13,7 @@ _UPDATE_EVERY = 4096  # evaluations
 
 
 def climb(
-    archive: Archive, evaluations: int, generator: torch.Generator, step: float = 0.3
+    archive: Archive, evaluations: int, generator: torch.Generator, step: float
 ) -> Iterator[float]:
     """Polish the archive's leaders, yielding the share done.
 
@@ -28,7 +28,7 @@ def climb(
         weights, phases = torch.stack([share, 1 - share], 1), [len(share)]
         starts = members.vectors[(members.scores @ weights.T).argmax(0)]
     else:
-        starts = members.vectors[distinct(members.signatures, 2.0, 2 * runs - 1)]
+        starts = members.spaced(2.0, 2 * runs - 1).vectors
         weights, phases = starts.new_ones(1, 1), [len(starts), runs, (runs + 2) // 3]
     strategies = Strategies(starts, step * _shape(members.vectors[:384]), population)
 
