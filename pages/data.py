@@ -14,6 +14,8 @@ ROWS, THUMBNAILS, BINS = 1000, 16, 50
 
 
 def title(column: str) -> str:
+    if labels := domain.choices().get(column):
+        return f"{column} ({', '.join(f'{code} {label}' for code, label in enumerate(labels))})"
     metric = domain.metrics.get(column)
     return with_unit(metric.label, metric.unit) if metric else column
 
@@ -112,7 +114,13 @@ with frame.page("Data"):
             help=f"Sorts all the filtered rows, of which the first {ROWS:,} are shown.",
         )
         falling = st.toggle("Largest first", True, key="falling", persist_state="session")
-        downloads.table(kept, f"{domain.name}-data", f"Download all {len(kept):,} rows (.csv)")
+        downloads.table(
+            domain.written(kept), f"{domain.name}-data", f"Download all {len(kept):,} rows (.csv)"
+        )
     first = (kept.sort_values(order, ascending=not falling) if order else kept).head(ROWS)
-    config = {column: tables.number_column(title(column)) for column in table}
-    st.dataframe(first, column_config=config | {"_index": "Design"})
+    config = {
+        column: tables.number_column(title(column))
+        for column in table
+        if column not in domain.choices()
+    }
+    st.dataframe(domain.written(first), column_config=config | {"_index": "Design"})

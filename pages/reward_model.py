@@ -9,6 +9,7 @@ from pages.widgets import charts, controls, frame, state, tables
 from pages.widgets.text import brief_name, escaped
 from rdd_core import comparing, palette, surrogate, workflow
 from rdd_core.problem import Problem
+from rdd_core.table.briefing import measured_domain
 
 HELP = {
     "trees": "More trees fit better, and take longer to train and to ask.",
@@ -44,6 +45,34 @@ def settings() -> dict[str, Any]:
     return chosen | {"seed": controls.seed("xgboost:seed")}
 
 
+def parity(found: dict[str, Any], across: str, up: str, key: str) -> None:
+    actual, predicted = found["parity"]["actual"], found["parity"]["predicted"]
+    figure = charts.axes(across, up, 400)
+    marker = {"color": palette.colour(0), "size": 4, "opacity": 0.5}
+    figure.add_scatter(x=actual, y=predicted, mode="markers", marker=marker, name="Held out")
+    charts.add_diagonal(figure, min(actual), max(actual))
+    charts.show(figure, key)
+
+
+def learned(problem: Problem) -> None:
+    """The models that the user's own outputs are predicted by."""
+    frame.heading("Fit to your data", "Each row is predicted by a model that never saw its group.")
+    with frame.progress() as report:
+        known = measured_domain(problem.brief).knowledge(report)
+    for warning in known.warnings():
+        st.warning(escaped(warning))
+    left, right = st.columns(2)
+    rows = [
+        {"Output": name, "Chosen": each.quality["model"], "Held-out R²": each.quality["r2"]}
+        | {f"Mean error: {model}": error for model, error in each.quality["errors"].items()}
+        for name, each in known.predictors.items()
+    ]
+    right.dataframe(pd.DataFrame(rows), hide_index=True)
+    name = right.selectbox("Output", list(known.predictors), help="The one to plot.")
+    with left:
+        parity(known.predictors[name].quality, f"{name}, measured", f"{name}, predicted", "fit")
+
+
 def quality(problem: Problem, card: dict[str, Any]) -> None:
     scores = pd.DataFrame(
         {
@@ -71,12 +100,7 @@ def quality(problem: Problem, card: dict[str, Any]) -> None:
     left, right = st.columns(2)
     with left:
         st.markdown("**Parity on held-out designs**")
-        actual, predicted = found["parity"]["actual"], found["parity"]["predicted"]
-        figure = charts.axes(f"{title}, by {card['labels']}", f"{title}, by XGBoost", 400)
-        marker = {"color": palette.colour(0), "size": 4, "opacity": 0.5}
-        figure.add_scatter(x=actual, y=predicted, mode="markers", marker=marker, name="Held out")
-        charts.add_diagonal(figure, min(actual), max(actual))
-        charts.show(figure, "parity")
+        parity(found, f"{title}, by {card['labels']}", f"{title}, by XGBoost", "parity")
     with right:
         st.markdown("**Most important features**")
         shares = pd.Series(found["importances"]).nlargest(15)[::-1]
@@ -90,6 +114,8 @@ with frame.page("Reward model"):
     problem = state.current_problem()
     with st.sidebar:
         chosen = settings()
+    if problem.domain.outputs:
+        learned(problem)
     frame.heading(
         "Reward model",
         f"XGBoost learns what “{brief_name(problem)}” needs from the solver. Choose it as the "

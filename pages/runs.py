@@ -13,7 +13,7 @@ from pages.widgets.text import brief_name, escaped
 from rdd_core import comparing, jobs, palette, storage, workspace
 from rdd_core.domain import Fidelity
 
-VERBS = {"optimize": "Optimised", "generate": "Generated"}
+VERBS = {"optimize": "Optimised", "generate": "Generated", "simulate": "Simulated"}
 
 
 def listed(folder: Path, record: dict[str, Any]) -> dict[str, Any]:

@@ -25,7 +25,8 @@ def find(name: str) -> Domain:
         return _built_in(name)
     if not is_own(name):
         raise unknown("domain", name, BUILT_IN)
-    return _own(name, storage.home())
+    card = storage.home() / "data" / name / "card.json"
+    return _own(name, card, card.stat().st_mtime_ns if card.is_file() else None)
 
 
 def is_own(name: str) -> bool:
@@ -43,7 +44,7 @@ def _built_in(name: str) -> Domain:
 
 
 @functools.lru_cache(maxsize=16)
-def _own(name: str, home: Path) -> Domain:
+def _own(name: str, path: Path, modified: int | None) -> Domain:
     from rdd_core.table import domain, store
 
     card = store.card(name)

@@ -6,7 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from rdd_core import workspace
+from pages.widgets import frame
+from rdd_core import pretraining, workspace
+from rdd_core.compute import pick_device
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.errors import InputError
 from rdd_core.settings import ALGORITHMS, REWARDS
@@ -81,8 +83,15 @@ def seed(key: str) -> int:
     )
 
 
+def prepare(domain: Domain) -> None:
+    """The user's own data gets its model on first use."""
+    with frame.progress() as report:
+        pretraining.prepare(domain, pick_device(), report)
+
+
 def model(domain: Domain) -> str:
     """The folder of the chosen model."""
+    prepare(domain)
     cards = workspace.models(domain.name)
     if not cards:
         raise InputError(f"There is no model of {domain.title.lower()}: pre-train one on Training.")
@@ -110,10 +119,11 @@ def denoiser_label(kind: str) -> str:
 
 
 def reward(domain: Domain) -> str:
+    usual = "Your data" if domain.outputs else "Physics"
     return st.radio(
         "Reward",
         REWARDS,
-        format_func={"physics": "Physics", "xgboost": "XGBoost"}.__getitem__,
+        format_func={"physics": usual, "xgboost": "XGBoost"}.__getitem__,
         horizontal=True,
         key="reward",
         persist_state="session",

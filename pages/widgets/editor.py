@@ -59,7 +59,10 @@ def edited(domain: Domain, original: Brief, key: str) -> Brief:
         targets = _pairs(f"{key}:targets", brief.targets, _Text("Metric", help=_METRIC))
         _section("Locked parameters", "These are set to the value, and not searched.")
         locked = _pairs(
-            f"{key}:locked", brief.locked, _Choice("Parameter", options=domain.parameters)
+            f"{key}:locked",
+            brief.locked,
+            _Choice("Parameter", options=domain.parameters),
+            bool(domain.choices()),
         )
     if brief.start and not st.checkbox(
         escaped(f"Start from {brief.start.name}, and stay within {brief.start.distance:g} of it"),
@@ -82,7 +85,7 @@ def metric_list(domain: Domain) -> pd.DataFrame:
             "Can be placed": f"{name}@point"
             if metric.per_point
             else metric.stations and f"{name}@0.3, as {metric.stations}",
-            "From": "the solver" if metric.solved else "the geometry",
+            "From": metric.source or ("the solver" if metric.solved else "the geometry"),
         }
         for name, metric in domain.metrics.items()
     ]
@@ -143,8 +146,9 @@ def _about(domain: Domain, column: str, usual: bool) -> str:
     return "Default: " * usual + (with_unit(metric.label, metric.unit) if metric else "Parameter")
 
 
-def _pairs(key: str, values: Mapping[str, float | str], name: Any) -> list[Row]:
-    words = any(isinstance(value, str) for value in values.values())
+def _pairs(
+    key: str, values: Mapping[str, float | str], name: Any, words: bool = False
+) -> list[Row]:
     columns = {"name": name, "value": _Text("Value") if words else _number("Value", "In its unit.")}
     rows = [{"name": k, "value": str(v) if words else v} for k, v in values.items()]
     return _table(key, rows, columns)

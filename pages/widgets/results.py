@@ -20,14 +20,17 @@ _LEADERS, _PAGE = 4, 24
 def verdict(run: Run) -> None:
     """Green only if the best design meets the brief and is no worse than what it is set against."""
     best, record = run.table.iloc[0], run.record
-    remedy = "raise the effort" if record["verb"] == "optimize" else "press Optimise or raise M"
+    remedies = {"optimize": "raise the effort", "simulate": "raise the budget"}
+    remedy = remedies.get(record["verb"], "press Optimise or raise M")
     if not best["feasible"]:
         st.warning(f"{escaped(run.verdict())} You could {remedy}, or ease a limit.")
         tables.obstacles(run)
         return
     to_beat = record["start"]["objective"] if "start" in record else record["training"]["best"]
     ranked = bool(run.problem.brief.objectives) and not run.problem.brief.pareto
-    if best["verification"] not in ("", VERIFIED):
+    if record.get("warnings"):
+        st.warning(escaped(run.verdict()))
+    elif best["verification"] not in ("", VERIFIED):
         doubt = f" The best could not be verified: {best['verification'].rstrip('.')}."
         st.warning(escaped(run.verdict() + doubt))
     elif ranked and to_beat is not None and run.problem.sign * (best["objective"] - to_beat) <= 0:
@@ -46,6 +49,12 @@ def distributions(all_series: Sequence[Series], feasible_only: bool, key: str = 
         charts.show(charts.boxes(all_series, feasible_only, line), f"boxes{key}")
     with right:
         charts.show(charts.densities(all_series, feasible_only), f"densities{key}")
+
+
+def provenance(run: Run) -> None:
+    if notes := run.record.get("notes"):
+        with st.expander("Your data, and how well it predicts"):
+            st.markdown("\n".join(f"- {escaped(note)}" for note in notes))
 
 
 def distribution_note(problem: Problem) -> None:
@@ -71,6 +80,7 @@ def leaders(each: Series) -> None:
 
 def designs(each: Series) -> None:
     """The plot and the table to select from, and then what is selected."""
+    provenance(each.run)
     st.markdown(f"##### Designs: {each.name.lower()}")
     left, right = st.columns([2, 3])
     with left:
@@ -81,7 +91,7 @@ def designs(each: Series) -> None:
             about = "Tick rows, or click or drag in the plot. Scroll right for every margin."
             st.caption(about, width="stretch")
             downloads.table(
-                each.run.table.join(each.run.margins().add_prefix("margin ")), "designs"
+                each.run.written().join(each.run.margins().add_prefix("margin ")), "designs"
             )
     if each.run.table["feasible"].any() and not each.run.table["feasible"].all():
         with st.expander("Limits that some designs break"):

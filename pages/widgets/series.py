@@ -83,5 +83,5 @@ def training(problem: Problem, bar: DeltaGenerator) -> Series:
 def saved(run_id: str, run: Run) -> Series:
     cards = {f.name: card for f, card in workspace.models(run.problem.domain.name).items()}
     tuned = cards.get(Path(run.record["model"]).name, {}).get("stage") == FINE_TUNED
-    name = OPTIMISED if run.record["verb"] == "optimize" else TUNED if tuned else GUIDED
+    name = OPTIMISED if run.record["verb"] != "generate" else TUNED if tuned else GUIDED
     return Series(name, run, memo.token("saved", run_id), COLOURS[name])

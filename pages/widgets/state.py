@@ -12,14 +12,14 @@ from rdd_core.brief import Brief
 from rdd_core.briefing import as_problem
 from rdd_core.domain import Domain
 from rdd_core.problem import Problem
+from rdd_core.table import store
 
 OWN = "(own)"
 
 
 def choose_brief() -> Brief:
-    """The sidebar's choice among the presets and the tab's own brief."""
-    offered = {name: briefs.load(name) for name in briefs.presets()}
-    offered = dict(sorted(offered.items(), key=lambda item: item[1].domain))
+    """The sidebar's choice among the presets, the user's stored data and the tab's own brief."""
+    offered = _offered()
     if "own_brief" in st.session_state:
         offered[OWN] = st.session_state["own_brief"]
     if "next_brief" in st.session_state:
@@ -46,8 +46,7 @@ def choose_brief() -> Brief:
 def adopt(brief: Brief) -> None:
     """Make this the tab's brief, from the next time that the choice is drawn."""
     problem = as_problem(brief)
-    for name in briefs.presets():
-        preset = briefs.load(name)
+    for name, preset in _offered().items():
         if preset.name == brief.name and comparing.same_task(
             as_problem(preset).brief.content(), problem
         ):
@@ -69,6 +68,11 @@ def current_problem() -> Problem:
     problem = as_problem(st.session_state.get("amended_brief", chosen))
     st.sidebar.caption(escaped(summary(problem)))
     return problem
+
+
+def _offered() -> dict[str, Brief]:
+    presets = {name: briefs.load(name) for name in briefs.presets()}
+    return dict(sorted(presets.items(), key=lambda item: item[1].domain)) | store.remembered()
 
 
 def kept(domain: Domain) -> dict[str, NDArray]:

@@ -36,10 +36,15 @@ def designs(each: Series) -> None:
     if len(problem.brief.objectives) == 1:
         columns.remove(problem.brief.objectives[0].metric)
     first = ["feasible", "objective", *(["pareto"] if problem.brief.pareto else []), "solver"]
-    words = ["unmet", *(["verification"] if problem.domain.verifier() else [])]
+    checked = problem.domain.verifier() or run.table["verification"].any()
+    words = ["unmet", *(["verification"] if checked else [])]
     urgent = [name for name in words if not run.table[name].head(10).isin(("", VERIFIED)).all()]
     last = [name for name in words if name not in urgent]
-    table = pd.concat([run.table[[*first, *urgent, *columns]], margins, run.table[last]], axis=1)
+    if problem.domain.tabulated:
+        columns = list(dict.fromkeys([*columns, *problem.domain.parameters]))
+    table = pd.concat(
+        [run.written()[[*first, *urgent, *columns]], margins, run.table[last]], axis=1
+    )
     table.insert(0, "rank", np.arange(len(table)) + 1)
     config = {
         "rank": st.column_config.NumberColumn("Rank", pinned=True),
@@ -50,7 +55,11 @@ def designs(each: Series) -> None:
         "unmet": st.column_config.TextColumn("Limits broken", width="medium"),
         "verification": st.column_config.TextColumn("Verification"),
     }
-    config |= {c: number_column(problem.title(c), _source(run, c)) for c in columns}
+    config |= {
+        c: number_column(problem.title(c), _source(run, c))
+        for c in columns
+        if c not in problem.domain.choices()
+    }
     for name, bound in zip(margins, problem.bounds, strict=True):
         about = f"How far inside the limit; negative if outside. {_source(run, bound.column)}"
         config[name] = number_column(margin_title(problem, bound), about)
@@ -138,6 +147,8 @@ def _figures(values: Sequence[float] | Any) -> list[str]:
 
 
 def _source(run: Run, column: str) -> str:
+    if column in run.problem.domain.parameters:
+        return "A parameter of the design."
     usual = run.record["solvers"].get(column, "geometry")
     checked = run.record.get("verified_solvers", {}).get(column, usual)
     also = f"; by {checked} in verified rows" if checked != usual else ""

@@ -17,7 +17,7 @@ from rdd_core.table.importing import Roles
 from rdd_core.table.store import TABLE, Data
 from rdd_core.tabular import Table, column_key, from_frame, read_table
 
-File = str | Path | Upload
+File = str | Path | Upload | Sequence[Upload]
 Source: TypeAlias = File | pd.DataFrame
 
 
@@ -65,6 +65,15 @@ def from_data(
         )
         data = shapes.as_data(domain, title, found, _measured(roles, domain, found.values, outputs))
     return posed(data, minimize=minimize, maximize=maximize, **changes)
+
+
+def preview(kind: str, uploads: Sequence[Upload], values: Upload | None = None) -> Table:
+    """The columns to choose among: a table's own, or the values that come with shapes."""
+    if kind == TABLE:
+        return _table(uploads)[1]
+    found = shapes.read(kind, _title(uploads), _uploads(uploads), values)
+    dropped = importing.dropped_note(len(found.dropped), found.dropped)
+    return Table(found.values, (*found.notes, *dropped))
 
 
 def posed(data: Data, **changes: Any) -> Brief:
@@ -121,11 +130,17 @@ def _measured(roles: Roles, domain: str, values: pd.DataFrame, asked: Sequence[s
 
 
 def _title(source: File) -> str:
-    return source.name if isinstance(source, Upload) else Path(source).absolute().name
+    if isinstance(source, str | Path):
+        return Path(source).absolute().name
+    first, *others = [source] if isinstance(source, Upload) else source
+    return f"{first.name} and {len(others)} more" if others else first.name
 
 
 def _uploads(source: File) -> list[Upload]:
-    return unpack(source) if isinstance(source, Upload) else gather([source])
+    if isinstance(source, str | Path):
+        return gather([source])
+    given = [source] if isinstance(source, Upload) else source
+    return [file for upload in given for file in unpack(upload)]
 
 
 def _table(source: Source) -> tuple[str, Table]:

@@ -97,8 +97,10 @@ def folder(name: str) -> Path:
 def keep(data: Data) -> None:
     """Store the data. If it is there already, its title and notes are brought up to date."""
     arrays = {name: np.ascontiguousarray(a) for name, a in vars(data.rows).items()}
-    storage.write_file(folder(data.name) / _ROWS, save(arrays))
-    storage.write_file(folder(data.name) / _CARD, storage.record(asdict(data.card)))
+    for name, content in ((_ROWS, save(arrays)), (_CARD, storage.record(asdict(data.card)))):
+        path = folder(data.name) / name
+        if not path.is_file() or path.read_bytes() != content:
+            storage.write_file(path, content)
 
 
 def card(name: str) -> Card | None:

@@ -81,7 +81,7 @@ def download(page, tmp_path):
 
 def test_a_slider_changes_the_plots_and_a_download_reads_back(page, address, tmp_path):
     page.goto(address + "brief")
-    playwright.expect(page.get_by_test_id("stTopNavLink")).to_have_count(7, timeout=PATIENCE_MS)
+    playwright.expect(page.get_by_test_id("stTopNavLink")).to_have_count(8, timeout=PATIENCE_MS)
     page.get_by_role("combobox", name="Brief").fill("Most L/D")
     page.get_by_role("option").first.click()
     page.get_by_text("Maximise L/D").wait_for()

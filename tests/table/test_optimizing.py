@@ -76,7 +76,7 @@ def test_a_run_opens_and_exports_where_its_data_is_not(folder, tmp_path, monkeyp
     files = rdd.export(run, top=2, format="json", diverse=True)
 
     assert json.loads(files["rank-001.json"])["Alloy"] == "7075 T6"
-    with pytest.raises(InputError, match=r"rows of brackets\.csv are missing"):
+    with pytest.raises(InputError, match=r"rows of .* are missing from .*other machine"):
         rdd.generate(run.problem.brief)
 
 
