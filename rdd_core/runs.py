@@ -142,10 +142,10 @@ def load(folder: Path) -> Run:
         for name, labels in domain.choices().items()
     }
     try:
-        words = dict.fromkeys(["solver", "verification", "unmet"], lambda c: c.removeprefix("'"))
-        table = pd.read_csv(folder / TABLE, converters=codes | words)
+        words = dict.fromkeys(["solver", "verification", "unmet"], str)
+        table = pd.read_csv(folder / TABLE, converters=codes, dtype=words)
         table = table.rename(columns=lambda name: name.removeprefix("'"))
-        table = table.astype(dict.fromkeys(words, str))
+        table = table.assign(**{w: table[w].fillna("").str.removeprefix("'") for w in words})
         run = Run(table, record)
         whole = len(run.designs().names) == record["settings"]["count"]
     except (OSError, ValueError, KeyError) as error:

@@ -66,6 +66,7 @@ def test_categories_survive_saving_whatever_they_are_called(folder, tmp_path):
     table = run.table.assign(Alloy=np.arange(30.0) % 3)
     runs.Run(table, run.record).save(tmp_path / "again")
 
+    assert set(run.table["verification"]) == {""}
     assert b"'=mild" in (tmp_path / "again" / "designs.csv").read_bytes()
     pd.testing.assert_frame_equal(runs.load(tmp_path / "again").table, table, check_dtype=False)
 
