@@ -85,6 +85,7 @@ class Hulls(Domain):
                 Limit(metric="deck_ratio", min=sampling.MIN_DECK_LENGTH),
                 Limit(metric="bulb_width", max=sampling.MAX_BULB_WIDTH),
                 Limit(metric="undercut", max=sampling.MAX_UNDERCUT),
+                Limit(metric="overhang", max=0.25),
                 Limit(metric="waterline_ratio", min=0.95),
                 Limit(metric="lcb", min=0.47, max=0.55),
                 Limit(metric="gm", min=0.15),

@@ -1,19 +1,15 @@
 """Plotly figures of hulls. Backgrounds, grids and text take their colours from the template."""
 
-import html
 import itertools
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike, NDArray
-from plotly.colors import qualitative
 
 from rdd_core.hull.lines import hull_lines, waterline_curves
 from rdd_core.hull.parameters import DD, LOA, as_vectors
-
-COLOURS = tuple(qualitative.Plotly)
-_NEUTRAL = "#8a94a0"  # legible on light and dark backgrounds
+from rdd_core.palette import COLOURS, GREY, plain
 
 
 def gallery(
@@ -51,7 +47,7 @@ def gallery(
     captions = go.Scatter(
         x=corners[:, 0],
         y=corners[:, 1] + 0.06,
-        text=[_plain(name) for name in names],
+        text=[plain(name) for name in names],
         customdata=list(range(len(hulls))),
         mode="markers+text",
         textposition="middle right",
@@ -106,7 +102,7 @@ def lines_plan(
         ]
         for number, (view, curves, width, dash) in enumerate(strokes):
             trace = _trace(curves, colours[index % len(colours)], width, line_dash=dash)
-            trace.update(name=_plain(name), legendgroup=str(index), showlegend=number == 0)
+            trace.update(name=plain(name), legendgroup=str(index), showlegend=number == 0)
             trace.update(xaxis=f"x{view}", yaxis=f"y{view}", hovertemplate="%{x:.3f} m, %{y:.3f} m")
             figure.add_trace(trace)
 
@@ -139,14 +135,14 @@ def gz_curves(
     """Righting levers gz (n, k) [m] against heel (k,) [deg]."""
     figure = go.Figure(
         [
-            _trace([np.column_stack([heel_deg, curve])], colour, 2, name=_plain(name))
+            _trace([np.column_stack([heel_deg, curve])], colour, 2, name=plain(name))
             for curve, name, colour in zip(gz, names, itertools.cycle(colours))
         ]
     )
     figure.update_traces(hovertemplate="%{y:.3f} m", showlegend=True)
-    figure.add_hline(0, line={"color": _NEUTRAL, "width": 1})
+    figure.add_hline(0, line={"color": GREY, "width": 1})
     if flooding_deg is not None:
-        line = {"color": _NEUTRAL, "width": 1, "dash": "dash"}
+        line = {"color": GREY, "width": 1, "dash": "dash"}
         figure.add_vline(flooding_deg, line=line, annotation_text="Flooding")
     return figure.update_layout(
         xaxis={"title": "Heel [°]", "dtick": 10},
@@ -162,8 +158,3 @@ def _trace(curves: Iterable[NDArray], colour: str, width: float, **style: object
     points = np.vstack([np.empty((0, 2)), *(part for curve in curves for part in (curve, gap))])
     x, y = points[:-1].T.astype(np.float32)
     return go.Scatter(x=x, y=y, mode="lines", line={"color": colour, "width": width}, **style)
-
-
-def _plain(name: str) -> str:
-    """Plotly reads some HTML, links included, in any label."""
-    return html.escape(name, quote=False)

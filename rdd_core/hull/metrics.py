@@ -11,6 +11,7 @@ from rdd_core.brief import Brief
 from rdd_core.domain import Fidelity, Field, Metric, filled
 from rdd_core.hull import stability
 from rdd_core.hull.feasibility import violation
+from rdd_core.hull.form import half_breadths
 from rdd_core.hull.hydrostatics import CONVERGED, FAST, Hydrostatics, hydrostatics
 from rdd_core.hull.parameters import DD, LOA
 from rdd_core.hull.proportions import proportions
@@ -63,6 +64,7 @@ METRICS = {
     "deck_ratio": _size("Deck over length", unit=""),
     "bulb_width": _size("Bulb width over the deck's", unit=""),
     "undercut": _size("Undercut over half-beam", unit=""),
+    "overhang": _size("Overhang of the deck over half-beam", unit=""),
     "violation": Metric("Breach of the 49 constraints and the fairness screen"),
     "imo_margin": Metric("Least IMO criterion over its limit, less 1", margin=0.05),
     "highest_kg": Metric("Highest KG that meets the IMO criteria", "m", margin=0.01, relative=True),
@@ -108,6 +110,7 @@ def measure(
         "deck_ratio": shape.deck_length / shape.length,
         "bulb_width": shape.bulb_width_ratio,
         "undercut": shape.undercut,
+        "overhang": _overhang(v) / (shape.beam / 2),
         "violation": violation(v),
     }
 
@@ -160,3 +163,13 @@ def measure(
             drafts = [float(place)] if at else ratios[:, None]
             afloat(hydrostatics(v, drafts, resolution), 0, at + place)
     return {name: found[name] for name in wanted}
+
+
+def _overhang(v: NDArray) -> NDArray:
+    """(n,) the most that a station widens in the top 15% of the depth [m].
+
+    Nothing above the water affects resistance, so a search would otherwise leave thin shelves.
+    """
+    length = v[:, [LOA]]
+    y = half_breadths(v, length * np.linspace(0.02, 0.995, 24), length * v[:, [DD]] * [0.85, 1])
+    return (y[:, 1] - y[:, 0]).max(1)
