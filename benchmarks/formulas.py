@@ -144,3 +144,14 @@ TASKS = {
         often_zero=("cover_plate",),
     ),
 }
+
+
+def valley(x: dict) -> dict:
+    """Rosenbrock's function, which a few hundred rows say little about. Its least value is 0."""
+    v = np.array([x[f"x{i}"] for i in range(10)])
+    return {"cost": (100 * (v[1:] - v[:-1] ** 2) ** 2 + (1 - v[:-1]) ** 2).sum(), "size": v @ v}
+
+
+HARDER = {
+    "valley": Task(valley, {f"x{i}": (-2.0, 2.0) for i in range(10)}, {"size": ("<=", 15)}),
+}

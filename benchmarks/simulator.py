@@ -18,7 +18,7 @@ import cma
 import numpy as np
 import optuna
 import pandas as pd
-from formulas import TASKS, Task
+from formulas import HARDER, TASKS, Task
 
 import rdd_core as rdd
 
@@ -121,7 +121,7 @@ def main(names: list[str], seeds: list[int], calls: int, folder: Path) -> None:
     )
     for name in names:
         for seed in seeds:
-            task = TASKS[name]
+            task = (TASKS | HARDER)[name]
             table = task.table(ROWS, seed)
             start = min(map(task.score, table.to_dict("records")))
             peers = [
@@ -139,7 +139,7 @@ def main(names: list[str], seeds: list[int], calls: int, folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--problems", nargs="+", choices=TASKS | HARDER, default=list(TASKS))
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--calls", type=int, default=PEER_CALLS // 2)
     options = parser.parse_args()

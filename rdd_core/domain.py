@@ -3,7 +3,7 @@
 import enum
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -248,6 +248,13 @@ class Domain(ABC):
 def decimals(values: NDArray) -> NDArray:
     """Single-precision numbers as the shortest decimals that give them: 0.35, not 0.349999994."""
     return values.astype(np.float32).astype(str).astype(float)
+
+
+def restored(values: NDArray, levels: Iterable[float]) -> NDArray:
+    """The values, with those that single precision cannot tell from a level set to it."""
+    for level in levels:
+        values = np.where(values.astype(np.float32) == np.float32(level), level, values)
+    return values
 
 
 def through_numpy(

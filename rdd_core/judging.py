@@ -9,7 +9,7 @@ from torch import Tensor
 
 from rdd_core import baseline as baselines
 from rdd_core.baseline import Baseline
-from rdd_core.domain import Fidelity, decimals
+from rdd_core.domain import Fidelity, decimals, restored
 from rdd_core.problem import Problem, Values
 from rdd_core.progress import Progress, Report
 from rdd_core.runs import Run
@@ -29,7 +29,11 @@ def scored(baseline: Baseline, x: Tensor, record: dict[str, Any], report: Report
         parts.append(_frame(problem.measure(block, Fidelity.FINAL, columns)))
     table = _parameters(problem, x).assign(**pd.concat(parts, ignore_index=True))
     limited = [c for c in columns if c in problem.domain.parameters]
-    table[limited] = decimals(table[limited].to_numpy())  # else 0.1 breaks a limit of 0.1
+    table[limited] = decimals(table[limited].to_numpy())
+    levels = [(b.column, b.level) for b in problem.bounds if b.column in limited]
+    for name, level in [*levels, *problem.brief.locked.items()]:
+        if not isinstance(level, str):  # or a design held at its limit could seem to break it
+            table[name] = restored(table[name].to_numpy(), [level])
     metrics = {column: problem.metric(column) for column in columns}
     record = record | {
         "brief": problem.brief.content(),

@@ -35,6 +35,10 @@ def summary(problem: Problem) -> str:
     goals = [f"{goal.goal[:-2]}se {problem.title(goal.metric)}" for goal in brief.objectives]
     parts = [(" against " if brief.pareto else " and ").join(goals) or "meet the targets"]
     parts += [f"{problem.title(name)} = {value:.5g}" for name, value in brief.targets.items()]
+    parts += [
+        f"{name} = {value if isinstance(value, str) else format(value, '.5g')}"
+        for name, value in list(brief.locked.items())[:6]
+    ]
     if len(brief.points) > 1:
         parts.append(f"{len(brief.points)} operating points")
     for point in brief.points if len(brief.points) == 1 else ():

@@ -38,6 +38,7 @@ from rdd_core.tabular import column_key
 from rdd_core.views import Designs
 
 BATCH = 10
+_BY_HAND = 1.0  # niche radii: tests are noisy, so near copies would tell nothing
 _FIRST = 30  # results to have before a surrogate is trusted to choose
 _HOPELESS = 20  # failures with no success, after which the simulator is taken to be set up wrongly
 _REFIT_GROWTH = 1.4  # of the rows, at which the surrogates are chosen and calibrated afresh
@@ -125,7 +126,7 @@ def propose(
     domain = measured_domain(brief)
     setup = workflow.set_up(brief, None, "physics", seed, device, report)
     report(Progress(0.9, "Choosing the next designs"))
-    x = decimals(proposed(domain, brief, setup.model.copy(), count, setup.generator))
+    x = decimals(proposed(domain, brief, setup.model.copy(), count, setup.generator, _BY_HAND))
     if not len(x):
         raise InputError("Every design within reach of the data has been tested already.")
     about = domain.provenance()

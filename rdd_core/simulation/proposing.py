@@ -25,9 +25,18 @@ _SAME = 1e-4  # niche radii within which a design is not worth simulating again
 
 
 def proposed(
-    domain: Learned, brief: Brief, model: Model, count: int, generator: torch.Generator
+    domain: Learned,
+    brief: Brief,
+    model: Model,
+    count: int,
+    generator: torch.Generator,
+    closest: float = 0.1,
 ) -> NDArray:
-    """Up to `count` new designs. The model is fine-tuned in place, and so goes on learning."""
+    """Up to `count` new designs. The model is fine-tuned in place, and so goes on learning.
+
+    Args:
+        closest: niche radii between the best design and its nearest variant.
+    """
     problem = Problem(domain, brief)
     limits = [
         limit.model_copy(update={"max": _REACH * limit.max})
@@ -52,7 +61,7 @@ def proposed(
             for _ in stage:
                 pass
         pool = _pool(setup, search.archive)
-        spacing = 0.1 if pessimism >= 0 else 1.5
+        spacing = closest if pessimism >= 0 else 1.5
         chosen = torch.cat([chosen, _apart(domain, pool, known, chosen, wanted, spacing)])
     if len(chosen) < count:
         fresh = generation.sampled(setup, 8 * count, 1)

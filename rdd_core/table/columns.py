@@ -1,5 +1,6 @@
 """The kinds of design column, and their way to numbers and back."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rdd_core.cells import numbers
+from rdd_core.domain import restored
 from rdd_core.errors import unknown
 from rdd_core.files import csv_text
 
@@ -41,8 +43,8 @@ class Column:
 
     def label(self, value: str | float) -> str:
         """The choice that the user means, in any letter case."""
-        known = {label.casefold(): label for label in self.labels}
-        if (key := _spelled(value).casefold()) not in known:
+        known = {_key(label): label for label in self.labels}
+        if (key := _key(value)) not in known:
             raise unknown(f"{self.name}:", _spelled(value), self.labels)
         return known[key]
 
@@ -51,16 +53,20 @@ class Column:
         if not self.labels:
             return numbers(cells.to_frame())[:, 0]
         codes = {
-            spelling.casefold(): code
+            _key(spelling): code
             for code, label in enumerate(self.labels)
             for spelling in (label, str(csv_text(label)))
         }
-        return _words(cells).str.casefold().map(codes).to_numpy(float, na_value=np.nan)
+        keys = cells.astype(object).map(_key, na_action="ignore")
+        return keys.map(codes).to_numpy(float, na_value=np.nan)
 
     def written(self, values: pd.Series) -> pd.Series:
         """The numbers as the user would write them."""
         if self.labels:
             return values.round().map(dict(enumerate(self.labels)))
+        values = pd.Series(
+            restored(values.to_numpy(), [self.low, self.least, self.high]), values.index
+        )
         return values.astype("int64") if self.kind == "whole" and _whole(values) else values
 
     def snapped(self, values: Tensor) -> Tensor:
@@ -83,7 +89,7 @@ def is_choice(cells: pd.Series) -> bool:
 def choice(name: str, cells: pd.Series, truth: tuple[str, str]) -> Column:
     """Labels that differ only in case are one, under its commonest spelling."""
     counts = _words(cells).value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    spellings = {label.casefold(): label for label in reversed(counts.index)}
+    spellings = {_key(label): label for label in reversed(counts.index)}
     labels = [label for _, label in sorted(spellings.items())]
     if pd.api.types.is_bool_dtype(cells):
         labels = [truth[label == "True"] for label in labels]
@@ -124,7 +130,11 @@ def _whole(values: NDArray | pd.Series) -> bool:
 
 
 def _spelled(cell: object) -> str:
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
+    return f"{cell:.15g}" if isinstance(cell, float) else " ".join(str(cell).split())
+
+
+def _key(cell: object) -> str:
+    return unicodedata.normalize("NFKC", _spelled(cell)).casefold()
 
 
 def _words(cells: pd.Series) -> pd.Series:

@@ -1,5 +1,6 @@
 """From a user's table to `Data`: what each column is, which rows can be used, and their groups."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -22,6 +23,7 @@ EXTRAPOLATION, SAFETY, UNCERTAINTY = "extrapolation", "safety_margin", "_uncerta
 
 _LARGEST = 1e30  # designs are single precision, and get squared
 _MIN_GROUPS = 8
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|median|min|max):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ class Roles:
 
 
 def from_table(title: str, table: Table, roles: Roles) -> Data:
-    frame, notes = table.frame, list(table.notes)
+    frame, totals = _without_totals(table.frame)
+    notes = [*table.notes, *totals]
     values = output_values(frame, roles)
     group = [find_column(frame, roles.group)] if roles.group else []
     design = [find_column(frame, name) for name in roles.design]
@@ -75,9 +78,15 @@ def from_table(title: str, table: Table, roles: Roles) -> Data:
                 f"Column {column.name!r} has {len(column.labels):,} categories; the limit is "
                 f"{MAX_CHOICES}. Leave it out."
             )
-    x, usable, dropped = designs_in(frame, columns)
+    _, usable, dropped = designs_in(frame, columns)
     if usable.sum() < MIN_ROWS:
         raise too_few(title, int(usable.sum()), dropped)
+    frame, values = frame[usable], values[usable]  # a dropped row must leave no category behind
+    columns = [kinds.choice(c.name, frame[c.name], table.truth) if c.labels else c for c in columns]
+    x = designs_in(frame, columns)[0]
+    for column, cells in zip(columns, x.T, strict=True):
+        if lone := [repr(v) for code, v in enumerate(column.labels) if (cells == code).sum() == 1]:
+            notes.append(f"Check the spelling: only one row has {column.name} {' or '.join(lone)}.")
     ranges = {find_column(frame[design], name): ends for name, ends in roles.ranges.items()}
     columns = [
         _ranged(c if c.labels else kinds.numeric(c.name, cells), ranges.get(c.name))
@@ -86,7 +95,7 @@ def from_table(title: str, table: Table, roles: Roles) -> Data:
     if all(column.low == column.high for column in columns):
         raise InputError(f"No design column of {title} varies, so there is nothing to choose.")
     if group:
-        groups = pd.factorize(frame[group[0]][usable], use_na_sentinel=False)[0]
+        groups = pd.factorize(frame[group[0]], use_na_sentinel=False)[0]
         notes.append(f"Rows with the same {group[0]} are held out together.")
     else:
         groups, varied = shared_shapes(x)
@@ -97,7 +106,7 @@ def from_table(title: str, table: Table, roles: Roles) -> Data:
         f"Design columns: {'; '.join(f'{c.name} ({c.describe()})' for c in columns)}.",
     ]
     card = Card(TABLE, title, tuple(columns), (), {}, {}, tuple(notes))
-    return assembled(card, x, values[usable], groups, roles.unmeasured)
+    return assembled(card, x, values, groups, roles.unmeasured)
 
 
 def unfit_reason(cells: pd.Series) -> str:
@@ -247,6 +256,17 @@ def shared_shapes(x: NDArray) -> tuple[NDArray, int | None]:
     if counts[varied] > 0.7 * len(pd.unique(whole)):
         return _row_ids(whole), None
     return _row_ids(whole - hashes[:, varied]), varied
+
+
+def _without_totals(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Without the last rows that a spreadsheet sums the others up in."""
+    rows = [
+        row
+        for row, cells in frame.tail(6).iterrows()
+        for name, cell in cells.items()
+        if isinstance(cell, str) and _TOTAL.fullmatch(cell) and (frame[name] == cell).sum() == 1
+    ]
+    return frame.drop(index=rows), [f"Dropped row {row}, which sums up the others." for row in rows]
 
 
 def _hashes(x: NDArray) -> NDArray:

@@ -74,6 +74,23 @@ def test_unusable_rows_are_counted(brackets):
     assert "Left 1 of the rows out of the fit of Mass (in row 8, column 'Mass' is empty)." in notes
 
 
+def test_totals_and_dropped_rows_leave_nothing_behind(brackets):
+    total = brackets.tail(1).assign(Part="Total", Depth=60.0)
+    stray = brackets.tail(1).assign(Alloy="see note", Depth=np.nan)
+    found = card(pd.concat([brackets, stray, total]))
+
+    assert found.columns == card(brackets).columns
+    assert "Dropped row 122, which sums up the others." in found.notes
+
+
+def test_one_category_may_be_spelled_in_several_ways(brackets):
+    spellings = ["Grün", "Grün", "GRU\u0308N ", "rot"] * 30
+    found = card(brackets.assign(Alloy=[*spellings[:-1], "rott"]))
+
+    assert found.columns[0].labels == ("Grün", "rot", "rott")
+    assert "Check the spelling: only one row has Alloy 'rott'." in found.notes
+
+
 def test_a_column_may_have_the_name_of_one_of_a_run(brackets):
     table = brackets.rename(columns={"Mass": "objective", "Depth": "distance"})
     brief = rdd.from_data(table, minimize="objective", require=["distance<=0.5"])

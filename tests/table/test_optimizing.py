@@ -81,6 +81,14 @@ def test_a_run_opens_and_exports_where_its_data_is_not(folder, tmp_path, monkeyp
         rdd.generate(run.problem.brief)
 
 
+def test_a_design_held_at_a_limit_meets_it_to_the_last_digit(folder):
+    brief = runs.load(folder).problem.brief
+    limits = [{"metric": "Depth", "min": 0.7000000123, "max": 0.7000000123}]
+    table = rdd.generate(brief.changed(limits=limits), count=4, candidates=1).written()
+
+    assert set(table["Depth"]) == {0.7000000123} and table["feasible"].all()
+
+
 def test_a_poor_fit_is_reported():
     noise = pd.DataFrame(np.random.default_rng(0).random((40, 3)), columns=["a", "b", "y"])
     warnings = registry.find(rdd.from_data(noise, maximize="y").domain).provenance()["warnings"]
