@@ -1,4 +1,4 @@
-"""The fast solver plus its error, learned where a better solver has been asked."""
+"""The quick solvers plus their error, learned where the verifier has been asked."""
 
 import torch
 from torch import Tensor
@@ -27,18 +27,20 @@ class Correction:
     def learn(self, x: Tensor) -> Values:
         """Ask about (n, d) designs, and return the answers, NaN where the verifier failed."""
         problem = self.problem
-        fast, final = problem.measure(x, Fidelity.FAST), problem.measure(x, Fidelity.FINAL)
+        prior = self._prior(x)
         found = problem.domain.verify(x, problem.brief, self._keys).metrics
         asked = {c: v.to(x.device) for c, v in problem.select(found, problem.columns).items()}
         self._columns = list(asked)
-        errors = torch.stack([asked[column] - fast[column] for column in asked], 1)
+        errors = torch.stack([asked[column] - prior[column] for column in asked], 1)
         self.signatures = torch.cat([self.signatures, self._signatures(x)])
         self._errors = torch.cat([self._errors, errors])
         self._fit()
-        return final | asked
+        return prior | asked
 
     def measure(self, x: Tensor) -> Values:
-        values = self.problem.measure(x, Fidelity.FAST)
+        values = self._prior(x)
+        if not len(self.signatures):
+            return values
         similarity = _kernel(self._signatures(x), self._known)
         doubt = (1 - (similarity @ self._inverse * similarity).sum(1)).clamp(min=0).sqrt()
         errors = self._typical + similarity @ self._weights
@@ -47,6 +49,11 @@ class Correction:
                 values[column] + error - self._sense(column) * _CAUTION * spread * doubt
             )
         return values
+
+    def _prior(self, x: Tensor) -> Values:
+        """The mean of the two solvers: each is too kind, and too harsh, in places of its own."""
+        fast, final = (self.problem.measure(x, level) for level in (Fidelity.FAST, Fidelity.FINAL))
+        return {column: (fast[column] + final[column]) / 2 for column in fast}
 
     def _fit(self) -> None:
         solved = self._errors.isfinite().all(1)

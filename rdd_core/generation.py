@@ -1,6 +1,6 @@
 """Guided sampling of designs for a brief."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -68,13 +68,13 @@ def sampled(
     if candidates > 1 and any(problem.metric(name).solved for name in problem.brief.targets):
         # The draft solver's own error is about as large as a target's tolerance.
         passes.append((_TOUCH_UP, setup.guide(Fidelity.FAST)))
+    # Each step is one more choice among M, and here there is no fine-tuning to make up for fewer.
+    schedule = replace(model.schedule, steps=round(1.2 * model.schedule.steps))
     z = origin.expand(count, -1)
     for index, (start, guide) in enumerate(passes):
         stage = part(report, index / len(passes), (index + 1) / len(passes))
         guidance = Guidance(guide, candidates, temperature)
-        z = sample(
-            predict, model.schedule, z, setup.generator, guidance, start, partial(_tell, stage)
-        )
+        z = sample(predict, schedule, z, setup.generator, guidance, start, partial(_tell, stage))
     return setup.decode(z)
 
 

@@ -45,10 +45,10 @@ class Search:
         """What to run, in order. Without `polish`, diffusion gets the whole budget."""
         if not polish:
             return [("Fine-tuning", self.tune(math.ceil(20 * effort), 22 * effort))]
-        correcting = 16 * effort if self.setup.problem.domain.verifier() else 0
+        correcting = 20 * effort if self.setup.problem.domain.verifier() else 0
         stages = [
             ("Fine-tuning", self.tune(math.ceil(8 * effort), 6 * effort)),
-            ("Polishing", self.climb(self.archive, (8 if correcting else 13) * effort)),
+            ("Polishing", self.climb(self.archive, (6 if correcting else 13) * effort)),
             ("Looking for alternatives", self.spread((7 if correcting else 11) * effort)),
             ("Correcting by the better solver", self.correct(correcting)),
         ]
@@ -58,7 +58,7 @@ class Search:
         return self.setup.decode(self.archive.niches.vectors[:count])
 
     def tune(self, rounds: int, seconds: float) -> Stage:
-        scale = self._affordable(seconds) / rounds / 20_000
+        scale = self._affordable(seconds, Fidelity.FAST) / rounds / 20_000
         draws = tuple(
             Draw(start, max(round(count * scale), 6), candidates)
             for start, count, candidates in ((1.0, 32, 8), (0.5, 96, 6), (0.25, 256, 6))
@@ -74,33 +74,37 @@ class Search:
             yield (number + 1) / rounds
 
     def climb(self, archive: Archive, seconds: float, step: float = 0.7) -> Stage:
-        yield from niches.climb(archive, self._affordable(seconds), self.setup.generator, step)
+        budget = self._affordable(seconds, Fidelity.FAST)
+        yield from niches.climb(archive, budget, self.setup.generator, step)
 
     def spread(self, seconds: float) -> Stage:
-        budget = self._affordable(seconds)
+        budget = self._affordable(seconds, Fidelity.FAST)
         yield from niches.spread(self.archive, budget, self._floor(), self.setup.generator)
 
     def correct(self, seconds: float, rounds: int = 3) -> Stage:
-        """Learn the fast solver's error among the good designs from the verifier; climb again.
+        """Learn the solvers' error among the good designs from the verifier; climb again.
 
         The best of those that it checked, and of those that the last climb found, become the
         favourites. The archive is left as it was, so a false lead costs nothing.
         """
-        setup, archive, reward = self.setup, self.archive, self.setup.baseline.reward
+        setup, reward = self.setup, self.setup.baseline.reward
         correction = Correction(setup.problem, setup.model.device)
+        judge = partial(self._judge, reward.by(correction.measure))
         without_margins = replace(reward, margins=0 * reward.margins)
-        count = int(min(0.75 * seconds / correction.cost / rounds, 64))
-        checked = archive.members[:0]
+        count = int(min(0.55 * seconds / correction.cost / rounds, 64))
+        share = self._affordable(0.1 * seconds, Fidelity.FAST, Fidelity.FINAL)
+        kept = joined([self.archive.niches[:share], self.archive.members[: share // 6 + 1]])
+        archive, checked = Archive(judge, kept.vectors, 512), kept[:0]
         for number in range(rounds if count >= 2 else 0):
-            trial = _unlike(archive.members[: 4 * count + 600], correction.signatures, count)
+            trial = _unlike(archive.members, correction.signatures, count)
             if not len(trial):
                 break
             found = without_margins.standing(correction.learn(setup.decode(trial.vectors)))
             trial = replace(trial, gains=found.gains, penalties=found.penalty())
             checked = joined([checked, trial[trial.penalties == 0]])
-            kept = torch.cat([archive.niches.vectors[:384], archive.members.vectors[:384]])
-            archive = Archive(partial(self._judge, reward.by(correction.measure)), kept, 512)
-            for done in self.climb(archive, 0.25 * seconds / rounds, step=0.15):
+            kept = joined([checked, archive.niches[: share // 8], archive.members[: share // 8]])
+            archive = Archive(judge, torch.cat([kept.vectors, trial.vectors]), 512)
+            for done in niches.climb(archive, share, setup.generator, 0.15):
                 yield (number + done) / rounds
         if setup.problem.brief.pareto:
             best, hopes = checked[on_front(checked.gains)], 60
@@ -127,9 +131,12 @@ class Search:
         closer = [good.spaced(spacing) for spacing in SPACINGS[1:]]
         queue = torch.cat([self._favourites, joined([varied, *closer, members]).vectors])
         queue = queue[_first_copies(queue)]
-        x = self.setup.decode(queue[: count + count // 2 + 8])
-        met = problem.feasible(problem.measure(x, Fidelity.FINAL))
-        x = x[met.int().argsort(descending=True, stable=True)][:count]
+        x, met = self.setup.decode(queue[: 5 * count]), []
+        for block in x.split(count // 2 + 8):
+            met.append(problem.feasible(problem.measure(block, Fidelity.FINAL)))
+            if torch.cat(met).sum() >= count:
+                break
+        x = x[torch.cat(met).int().argsort(descending=True, stable=True)[:count]]
         if len(x) < count:
             x = torch.cat([x, sampled(self.setup, count - len(x), 10)])
         return x
@@ -140,9 +147,11 @@ class Search:
         slack = self.setup.baseline.reward.worth(best, 0.98 * GOOD)
         return merit(best[None], self.archive.front)[0] - slack.amin()
 
-    def _affordable(self, seconds: float) -> int:
+    def _affordable(self, seconds: float, *solvers: Fidelity) -> int:
+        """How many designs all these solvers can score in this time."""
         problem = self.setup.problem
-        cost = problem.domain.cost(problem.brief, problem.keys(problem.columns), Fidelity.FAST)
+        keys = problem.keys(problem.columns)
+        cost = sum(problem.domain.cost(problem.brief, keys, solver) for solver in solvers)
         return math.ceil(seconds / (cost + 15e-6))
 
     def _judge(self, reward: Reward, z: Tensor) -> tuple[Standing, Tensor]:
