@@ -131,6 +131,7 @@ class Domain(ABC):
         validity: limits that every brief gets.
         reported: metrics that every result shows.
         recipes: by denoiser; the first is the default.
+        context: the last of the training conditions, which only give the others their meaning.
         distinct: two designs further apart than this (see `signature`) are different designs.
         distance: what that distance is.
         caveat: what to keep in mind when reading the solver's figures.
@@ -150,6 +151,7 @@ class Domain(ABC):
     validity: tuple[Limit, ...] = ()
     reported: tuple[str, ...]
     recipes: Mapping[str, Recipe]
+    context: tuple[str, ...] = ()
     distinct: float
     distance: Metric
     caveat: str = ""

@@ -54,9 +54,10 @@ def pretrained(
     generator = torch.Generator(device).manual_seed(seed)
     latents = model.codec.encode(x.to(device)[rows], generator)
     given = model.standardise(conditions).expand(len(rows), -1)
-    rate: dict[str, Any] = {"learning_rate": _ADAPTING_RATE} if recipe.parent else {}
+    options: dict[str, Any] = {"learning_rate": _ADAPTING_RATE} if recipe.parent else {}
+    options["context"] = len(domain.context)
     losses = training.pretrain(
-        model.denoiser, model.schedule, latents, given, generator, steps, recipe.batch, **rate
+        model.denoiser, model.schedule, latents, given, generator, steps, recipe.batch, **options
     )
     for step, loss in _running_means(losses, steps):
         report(Progress(0.02 + 0.98 * step / steps, "Pre-training", {"step": step, "loss": loss}))

@@ -26,7 +26,8 @@ class Reward:
     """Call it on (n, d) designs for their (n,) rewards; higher is better.
 
     Attributes:
-        logarithmic: for each gain, whether it is a positive cost, which is compared by ratios.
+        knees: for each gain that is a positive cost, the size above which it is compared by
+            ratios; 0 for the others.
         centres, spreads: (k,) of the gains in the training data.
         scales: (limits,) the spread of each limit's metric.
         margins: (limits,) how far inside each limit to stay.
@@ -34,7 +35,7 @@ class Reward:
 
     problem: Problem
     measure: Measure
-    logarithmic: tuple[bool, ...]
+    knees: tuple[float, ...]
     centres: Tensor
     spreads: Tensor
     scales: Tensor
@@ -44,7 +45,7 @@ class Reward:
         return self.standing(self.measure(self.problem.conform(x))).reward()
 
     def standing(self, values: Values) -> Standing:
-        gains = (_gains(self.problem, values, self.logarithmic) - self.centres) / self.spreads
+        gains = (_gains(self.problem, values, self.knees) - self.centres) / self.spreads
         excess = (self.margins - self.problem.slack(values)) / self.scales
         failed = ~gains.isfinite().all(1, keepdim=True)
         excess = torch.cat([excess.nan_to_num(_FAILED, _FAILED, -_FAILED), failed * _FAILED], 1)
@@ -53,7 +54,7 @@ class Reward:
     def worth(self, gains: Tensor, fraction: float) -> Tensor:
         """(k,) how much these (k,) gains fall when each objective worsens by this fraction."""
         sizes = (gains * self.spreads + self.centres).abs() * fraction
-        by_ratio = torch.tensor(self.logarithmic, device=gains.device)
+        by_ratio = gains.new_tensor(self.knees) > 0
         return torch.where(by_ratio, math.log1p(fraction), sizes) / self.spreads
 
     def by(self, source: Fidelity | Measure) -> "Reward":
@@ -65,10 +66,10 @@ class Reward:
 
 def standardised(problem: Problem, training: Values) -> Reward:
     """The problem's reward by the fast solver, scaled by its columns for the training designs."""
-    plain = _gains(problem, training, (False, False))
+    plain = _gains(problem, training, (0, 0))
     costs = (plain.nan_to_num(-1) < 0).all(0) & bool(problem.brief.objectives)
-    logarithmic = tuple(costs.tolist())
-    gains = _gains(problem, training, logarithmic)
+    knees = tuple((-1e-3 * plain.nanmedian(0).values).nan_to_num(0).where(costs, 0).tolist())
+    gains = _gains(problem, training, knees)
     sizes = plain.new_tensor([abs(bound.level) for bound in problem.bounds])
     # A metric that the training designs barely vary in, such as one that is set directly.
     scales = _spread(problem.slack(training))
@@ -77,7 +78,7 @@ def standardised(problem: Problem, training: Values) -> Reward:
     return Reward(
         problem,
         partial(problem.measure, fidelity=Fidelity.FAST),
-        logarithmic,
+        knees,
         gains.nanmedian(0).values.nan_to_num(0),
         spreads.where(spreads > 0, 1.0),
         scales,
@@ -85,15 +86,16 @@ def standardised(problem: Problem, training: Values) -> Reward:
     )
 
 
-def _gains(problem: Problem, values: Values, logarithmic: tuple[bool, ...]) -> Tensor:
+def _gains(problem: Problem, values: Values, knees: tuple[float, ...]) -> Tensor:
     """(n, k) the objectives, turned so that higher is better."""
     if problem.brief.pareto:
         goals = problem.brief.objectives
         gains = [values[o.metric] * (1 if o.goal == "maximize" else -1) for o in goals]
     else:
         gains = [problem.sign * problem.objective(values)]
-    terms = zip(gains, logarithmic, strict=False)
-    return torch.stack([-(-gain).log() if by_ratio else gain for gain, by_ratio in terms], 1)
+    terms = zip(gains, knees, strict=False)
+    # asinh is a logarithm that also lets a cost pass through zero.
+    return torch.stack([(gain / knee).asinh() if knee else gain for gain, knee in terms], 1)
 
 
 def _spread(columns: Tensor) -> Tensor:

@@ -103,15 +103,16 @@ class Run:
             doubt = best.get(f"{self.problem.columns[0]}_uncertainty", np.nan)
             alone = len(self.problem.brief.objectives) == 1
             spread = f" ± {doubt:.2g}" if alone and np.isfinite(doubt) else ""
-            text += f"{title}: best {best['objective']:.5g}{spread} ({best['solver']})"
+            text += f"{title}: best {_figure(best['objective'])}{spread} ({best['solver']})"
             if (start := self.record.get("start")) and start["objective"] is not None:
-                text += f", against {start['objective']:.5g} ({start['solver']}) for the start"
+                text += f", against {_figure(start['objective'])} ({start['solver']}) for the start"
             elif training["best"] is not None:
-                text += f", against {training['best']:.5g} ({training['best_solver']}) in training"
+                text += f", against {_figure(training['best'])} ({training['best_solver']})"
+                text += " in training"
             return text + "."
         rank, obstacles = self.record["closest_rank"], self.obstacles()
         misses = [
-            f"{row.limit} (it has {row.closest_design:.5g}; met by {row.met_by:.0%} of designs)"
+            f"{row.limit} (it has {_figure(row.closest_design)}; met by {row.met_by:.0%})"
             for row in obstacles[obstacles["blocks"]].head(6).itertuples()
         ]
         broken = {
@@ -153,3 +154,7 @@ def load(folder: Path) -> Run:
     if not whole:
         raise InputError(f"The run in {folder} is damaged: {TABLE} has lost or gained rows.")
     return run
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.5g}"

@@ -1,11 +1,11 @@
 """Polars and pressure distributions of a few sections, for people to look at."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import torch
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from rdd_core.airfoil import geometry, neuralfoil, xfoil
@@ -35,9 +35,9 @@ def sweep(sections: NDArray, flow: Flow, *, with_xfoil: bool) -> pd.DataFrame:
     if with_xfoil:
         outlines, sweeps = geometry.outlines(sections), ("aseq 0 16 1", "aseq -1 -6 -1")
         cases = [(d, t, steps) for d in range(len(sections)) for t in flows for steps in sweeps]
-        with xfoil.started() as program:
-            results = Parallel(cores(), prefer="threads")(
-                delayed(program.polar)(outlines[d], flows[t], [steps]) for d, t, steps in cases
+        with xfoil.started() as program, ThreadPoolExecutor(cores()) as pool:
+            results = list(
+                pool.map(lambda c: program.polar(outlines[c[0]], flows[c[1]], c[2:]), cases)
             )
         for (design, tripped, _), (rows, _) in zip(cases, results, strict=True):
             frame = pd.DataFrame(rows, columns=list(xfoil.COLUMNS))

@@ -1,0 +1,34 @@
+"""What the benchmarks share: fresh seeds, a fair clock, and Markdown tables."""
+
+import argparse
+import os
+import secrets
+from pathlib import Path
+
+import pandas as pd
+
+FERRY = str(Path(__file__).with_name("ro-pax-ferry.toml"))
+
+
+def arguments(description, seeds=5):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--seeds", type=int, default=seeds, help="how many")
+    parser.add_argument("--first-seed", type=int, default=secrets.randbelow(10**6), help="(fresh)")
+    return parser
+
+
+def seeds(options):
+    chosen = range(options.first_seed, options.first_seed + options.seeds)
+    print(f"Seeds {chosen[0]} to {chosen[-1]}", flush=True)
+    return chosen
+
+
+def cpu_seconds():
+    """Processor time of this process and its finished children, such as XFOIL."""
+    return sum(os.times()[:4])
+
+
+def show(title, rows):
+    frame = pd.DataFrame(rows).map(lambda v: f"{v:.5g}" if isinstance(v, float) else str(v))
+    lines = [list(frame.columns), ["---"] * frame.shape[1], *frame.to_numpy().tolist()]
+    print(f"\n{title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)

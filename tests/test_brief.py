@@ -1,0 +1,106 @@
+import pytest
+import torch
+
+import rdd_core as rdd
+from rdd_core import baseline, brief, briefing
+from rdd_core.domain import Fidelity
+from rdd_core.errors import InputError
+
+CPU = torch.device("cpu")
+
+
+def problem_of(text):
+    return briefing.as_problem(brief.from_toml(text.encode()))
+
+
+@pytest.mark.parametrize("name", brief.presets())
+def test_a_preset_survives_toml_and_completing_it_again(name):
+    whole = briefing.as_problem(name).brief
+    assert brief.from_toml(whole.to_toml().encode()) == whole
+    assert briefing.as_problem(whole).brief == whole
+
+
+def test_a_byte_order_mark_and_windows_line_ends_change_nothing():
+    text = brief.load("glider").to_toml()
+    assert brief.from_toml(text.replace("\n", "\r\n").encode("utf-8-sig")) == brief.load("glider")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('domain = "wing"', "Unknown domain 'wing'"),
+        ("domain = airfoil", "not valid TOML"),
+        ('format = 2\ndomain = "airfoil"', "upgrade"),
+        ('domain = "airfoil"\nlimit = []', "limit: a brief has no such entry"),
+        (
+            'domain = "airfoil"\nlimits = [{metric = "thicknes", min = 0.1}]',
+            "nearest are thickness",
+        ),
+        ('domain = "airfoil"\nlimits = [{metric = "cm"}]', "needs a min or a max"),
+        ('domain = "airfoil"\nlimits = [{metric = "cm", min = 1, max = 0}]', "min 1.0 over max"),
+        ('domain = "airfoil"\nlimits = [{metric = "cm", min = nan}]', "finite"),
+        ('domain = "airfoil"\nlimits = [{metric = "cm@climb", min = 0}]', "'climb'"),
+        ('domain = "airfoil"\nlimits = [{metric = "thickness@33", min = 0}]', "between 0 and 1"),
+        ('domain = "airfoil"\npoints = [{cl = 1, angle = 2}]', "both cl and an angle"),
+        ('domain = "airfoil"\npoints = [{reynolds = "high"}]', "must be a number"),
+        ('domain = "airfoil"\npoints = [{cl = 1}, {cl = 0}]', "name of its own"),
+        ('domain = "airfoil"\npareto = true', "two objectives"),
+        ('domain = "airfoil"\nlocked = {chord = 1}', "Unknown parameter 'chord'"),
+        ('domain = "hull"\ntargets = {draft = 3, depth = 2}', "less than the depth"),
+        ('domain = "hull"\ntargets = {beam = -3}', "outside the range"),
+        ('domain = "hull"\npoints = [{speed = 3, froude = 0.2}]', "not both"),
+    ],
+)
+def test_a_bad_brief_names_its_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        problem_of(text)
+
+
+def test_a_limit_holds_at_every_point_and_an_objective_is_the_weighted_mean():
+    problem = problem_of("""
+        domain = "airfoil"
+        points = [{name = "a", angle = 0, weight = 3}, {name = "b", angle = 6}]
+        objectives = [{metric = "cd", goal = "minimize"}]
+        limits = [{metric = "cl", max = 0.7}]
+    """)
+    x = torch.tensor(briefing.find_design(problem.domain, "naca2412").parameters).float()
+    found = problem.measure(x, Fidelity.FINAL, problem.reported_columns())
+    assert problem.objective(found) == pytest.approx((3 * found["cd@a"] + found["cd@b"]).item() / 4)
+    broken = [b.label for b in problem.bounds if b.slack(found) < 0]
+    assert found["cl"] < 0.7 and broken == ["cl@b ≤ 0.7"]
+
+
+def test_default_limits_give_way_to_the_briefs_own():
+    def limits(text):
+        return {(b.column, b.level) for b in problem_of(f'domain = "hull"\n{text}').bounds}
+
+    assert {("gm", 0.15), ("volume_ratio", 0.003)} <= limits("")
+    own = limits('limits = [{metric = "gm", min = 0.02}, {metric = "volume", min = 1}]')
+    assert {("gm", 0.02), ("deck_ratio", 0.96)} <= own and not {
+        ("gm", 0.15),
+        ("volume_ratio", 0.003),
+    } & own
+    assert {name for name, _ in limits("default_limits = false")} == {"violation", "draft_ratio"}
+
+
+def test_the_reward_is_in_spreads_of_the_training_data_and_penalises_broken_limits():
+    free = baseline.of(briefing.as_problem("airfoil"), CPU)
+    tight = baseline.of(
+        briefing.as_problem(rdd.amended("airfoil", require=["thickness>=0.11"])), CPU
+    )
+    x, values = free.sample
+    gains = free.reward.standing(values).gains
+    assert gains.median() == pytest.approx(0, abs=0.01)
+    assert gains.std() == pytest.approx(1, abs=0.15)
+    thickness = tight.sample[1]["thickness"]
+    loss = free.reward(x) - tight.reward(x)
+    assert (loss[thickness < 0.11] > 0).all()
+    assert loss[thickness > 0.111].abs().max() < 1e-4
+
+
+def test_a_cost_that_is_positive_in_training_can_be_taken_through_zero():
+    reward = baseline.of(briefing.as_problem(rdd.amended("airfoil", minimize=["area"])), CPU).reward
+    values = {column: torch.ones(4) for column in reward.problem.columns}
+    gains = reward.standing(values | {"area": torch.tensor([0.2, 0.1, 0.05, -0.01])}).gains[:, 0]
+    assert (gains.diff() > 0).all()
+    assert gains[1] - gains[0] == pytest.approx(gains[2] - gains[1], rel=1e-3)
