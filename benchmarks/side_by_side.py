@@ -99,7 +99,7 @@ def contest(name, seed, effort):
 
 
 def summary(results):
-    """For each case: medians over seeds of the best design and of the count of good, distinct ones."""
+    """Medians over seeds of the best design, and of the count of good, distinct ones."""
     bests, counts = [], []
     for case, rows in pd.DataFrame(results).groupby("case", sort=False):
         sign = rows["sign"].iloc[0]

@@ -67,7 +67,7 @@ def test_a_limit_holds_at_every_point_and_an_objective_is_the_weighted_mean():
     found = problem.measure(x, Fidelity.FINAL, problem.reported_columns())
     assert problem.objective(found) == pytest.approx((3 * found["cd@a"] + found["cd@b"]).item() / 4)
     broken = [b.label for b in problem.bounds if b.slack(found) < 0]
-    assert found["cl"] < 0.7 and broken == ["cl@b ≤ 0.7"]
+    assert 3 * found["cl@a"] + found["cl@b"] < 4 * 0.7 and broken == ["cl@b ≤ 0.7"]
 
 
 def test_default_limits_give_way_to_the_briefs_own():
@@ -103,4 +103,4 @@ def test_a_cost_that_is_positive_in_training_can_be_taken_through_zero():
     values = {column: torch.ones(4) for column in reward.problem.columns}
     gains = reward.standing(values | {"area": torch.tensor([0.2, 0.1, 0.05, -0.01])}).gains[:, 0]
     assert (gains.diff() > 0).all()
-    assert gains[1] - gains[0] == pytest.approx(gains[2] - gains[1], rel=1e-3)
+    assert gains.diff()[0].item() == pytest.approx(gains.diff()[1].item(), rel=1e-3)
