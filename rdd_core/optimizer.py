@@ -58,7 +58,6 @@ def optimized(
     algorithm: str,
     effort: float,
     polish: bool,
-    verify: int,
     report: Report,
 ) -> Tensor:
     """(count, d) conformed designs."""

@@ -159,9 +159,9 @@ def optimize(
     folder = _free(out)
     setup = set_up(brief, model, reward, seed, device, part(report, 0, 0.05))
     began = time.perf_counter()
-    settings |= {"polish": polish, "verify": verify}
+    settings["polish"] = polish
     x = optimizer.optimized(setup, report=part(report, 0.05, 0.8), **settings)
-    record = {"verb": "optimize", "settings": settings}
+    record = {"verb": "optimize", "settings": settings | {"verify": verify}}
     return _finish(setup, x, record, began, folder, part(report, 0.8, 1))
 
 
