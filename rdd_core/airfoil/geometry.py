@@ -49,6 +49,16 @@ def outlines(sections: NDArray, per_side: int = 121) -> NDArray:
     return np.stack(np.broadcast_arrays(np.concatenate([x[::-1], x[1:]]), y), axis=-1)
 
 
+def selig(name: str, outline: NDArray) -> bytes:
+    """A .dat file. XFOIL verifies these very digits, as the last one can decide if it converges.
+
+    The name stays on one line, and never looks like a pair of coordinates.
+    """
+    title = " ".join(name.split())
+    title = title if title[:1].isalpha() else f"airfoil {title}"
+    return "\n".join([title, *(f"{x:.8f} {y:11.8f}" for x, y in outline), ""]).encode()
+
+
 def fit(points: NDArray) -> tuple[NDArray, float]:
     """The least-squares section through (m, 2) points in Selig order, and its largest miss.
 

@@ -28,11 +28,7 @@ def _outline(section: NDArray, options: Mapping[str, float]) -> NDArray:
 
 
 def _dat(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
-    """Selig order under one name line, which must not look like a pair of coordinates."""
-    title = " ".join(name.split())
-    title = title if title[:1].isalpha() else f"airfoil {title}"
-    lines = [title, *(f"{x:.8f} {y:11.8f}" for x, y in _outline(section, options))]
-    return "\n".join([*lines, ""]).encode()
+    return geometry.selig(name, _outline(section, options))
 
 
 def _csv(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from rdd_core.airfoil.geometry import selig
 from rdd_core.airfoil.neuralfoil import Flow
 
 NAME = "XFOIL"
@@ -42,7 +43,7 @@ class Xfoil:
         ]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            np.savetxt(folder / "section.dat", outline, "%.7f", header="section", comments="")
+            (folder / "section.dat").write_bytes(selig("section", outline))
             with contextlib.suppress(subprocess.TimeoutExpired):
                 subprocess.run(
                     ["xfoil"],
