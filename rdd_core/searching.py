@@ -28,8 +28,9 @@ Stage = Iterator[float]
 class Search:
     """It tunes the setup's model in place. Budgets are nominal seconds of the solver's time."""
 
-    def __init__(self, setup: Setup, capacity: int = 4096) -> None:
-        self.setup, self.loss = setup, math.nan
+    def __init__(self, setup: Setup, capacity: int = 4096, side: int | None = None) -> None:
+        """With a `side`, 0 or 1, only designs on that side of the domain's fork are feasible."""
+        self.setup, self.loss, self._side = setup, math.nan, side
         model, starts = setup.model, setup.baseline.starts
         if setup.problem.brief.start:
             starts = torch.cat([setup.problem.start(model.device), starts])
@@ -45,14 +46,35 @@ class Search:
         """What to run, in order. Without `polish`, diffusion gets the whole budget."""
         if not polish:
             return [("Fine-tuning", self.tune(math.ceil(20 * effort), 22 * effort))]
-        correcting = 20 * effort if self.setup.problem.domain.verifier() else 0
-        stages = [
-            ("Fine-tuning", self.tune(math.ceil(8 * effort), 6 * effort)),
-            ("Polishing", self.climb(self.archive, (6 if correcting else 13) * effort)),
-            ("Looking for alternatives", self.spread((7 if correcting else 11) * effort)),
-            ("Correcting by the better solver", self.correct(correcting)),
+        domain, brief = self.setup.problem.domain, self.setup.problem.brief
+        rounds, verified = math.ceil(8 * effort), domain.verifier() is not None
+        if domain.fork and domain.fork not in brief.locked and not brief.start:
+            stages = [stage for side in (1, 0) for stage in self._one_side(side, effort)]
+            stages.append(("Polishing", self.climb(self.archive, 3 * effort, 0.4)))
+        else:
+            stages = [
+                ("Fine-tuning", self.tune(rounds, 6 * effort)),
+                ("Polishing", self.climb(self.archive, (6 if verified else 13) * effort)),
+            ]
+        stages.append(("Looking for alternatives", self.spread((7 if verified else 11) * effort)))
+        if verified:
+            stages.append(("Correcting by the better solver", self.correct(20 * effort)))
+        return stages
+
+    def _one_side(self, side: int, effort: float) -> list[tuple[str, Stage]]:
+        """A search of its own for one side of the fork, whose finds join this one's archive."""
+        search = Search(replace(self.setup, model=self.setup.model.copy()), 1024, side)
+
+        def shared(stage: Stage) -> Stage:
+            for done in stage:
+                self.archive.adopt(search.archive.members[:8])
+                yield done
+            self.archive.adopt(search.archive.members)
+
+        return [
+            ("Fine-tuning", shared(search.tune(math.ceil(5 * effort), 3.5 * effort))),
+            ("Polishing", shared(search.climb(search.archive, 6 * effort))),
         ]
-        return stages if correcting else stages[:-1]
 
     def leaders(self, count: int) -> Tensor:
         return self.setup.decode(self.archive.niches.vectors[:count])
@@ -156,7 +178,11 @@ class Search:
 
     def _judge(self, reward: Reward, z: Tensor) -> tuple[Standing, Tensor]:
         x, domain = self.setup.decode(z), self.setup.problem.domain
-        return reward.standing(reward.measure(x)), domain.signature(x) / domain.distinct
+        standing = reward.standing(reward.measure(x))
+        if domain.fork and self._side is not None:
+            astray = (x[:, [domain.parameters.index(domain.fork)]] - self._side).abs()
+            standing = Standing(standing.gains, torch.cat([standing.excess, astray], 1))
+        return standing, domain.signature(x) / domain.distinct
 
 
 def _unlike(members: Members, known: Tensor, count: int) -> Members:

@@ -66,6 +66,7 @@ class Hulls(Domain):
         "gm",
     )
     recipes = {"mlp": Recipe(codec.quantiles, steps=30_000)}
+    fork = "bit_BB"  # a bow bulb only pays once the whole forebody has been fitted to it
     context = ("draft_ratio",)
     distinct = 0.02
     distance = Metric(

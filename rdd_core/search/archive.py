@@ -86,6 +86,11 @@ class Archive:
         self._seen.append(Members(vectors, signatures, standing.gains, standing.penalty()))
         return standing, signatures
 
+    def adopt(self, members: Members) -> None:
+        """Take in designs that have been judged already."""
+        self._seen.append(members)
+        self.update()
+
     def reward(self, vectors: Tensor) -> Tensor:
         """`assess` as a reward for guidance."""
         return self.assess(vectors)[0].reward(self.front)
