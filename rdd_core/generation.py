@@ -69,7 +69,7 @@ def sampled(
         # The draft solver's own error is about as large as a target's tolerance.
         passes.append((_TOUCH_UP, setup.guide(Fidelity.FAST)))
     # Each step is one more choice among M, and here there is no fine-tuning to make up for fewer.
-    schedule = replace(model.schedule, steps=round(1.2 * model.schedule.steps))
+    schedule = replace(model.schedule, steps=model.schedule.steps * 4 // 3)
     z = origin.expand(count, -1)
     for index, (start, guide) in enumerate(passes):
         stage = part(report, index / len(passes), (index + 1) / len(passes))
