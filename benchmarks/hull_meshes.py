@@ -13,7 +13,7 @@ import numpy as np
 import trimesh
 from numpy.typing import NDArray
 
-from rdd_core.files import gather
+from rdd_core.formats.files import gather
 from rdd_core.hull.export import stl_bytes
 from rdd_core.hull.feasibility import is_fair
 from rdd_core.hull.hydrostatics import hydrostatics

@@ -5,10 +5,11 @@ import torch
 from common import arguments, seeds, show
 
 import rdd_core as rdd
-from rdd_core import briefing, registry
+from rdd_core import registry
 from rdd_core.domain import Fidelity
-from rdd_core.files import gather
+from rdd_core.formats.files import gather
 from rdd_core.hull.sampling import random_hulls
+from rdd_core.problems import briefing
 from rdd_core.views import Designs
 
 

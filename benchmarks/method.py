@@ -8,9 +8,10 @@ import torch
 from common import arguments, seeds, show
 
 import rdd_core as rdd
-from rdd_core import briefing, surrogate
+from rdd_core import surrogate
 from rdd_core.domain import Fidelity
 from rdd_core.hull.feasibility import violation
+from rdd_core.problems import briefing
 
 TASKS = {"airfoil-paper": 500, "hull-paper": 200}
 

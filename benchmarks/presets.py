@@ -15,7 +15,7 @@ from rdd_core import brief
 from rdd_core.airfoil import aerodynamics, dataset, verification, xfoil
 from rdd_core.airfoil.reading import read_outline
 from rdd_core.domain import Fidelity
-from rdd_core.files import gather
+from rdd_core.formats.files import gather
 from rdd_core.hull import export
 from rdd_core.hull.sampling import random_hulls
 from rdd_core.search.archive import distinct

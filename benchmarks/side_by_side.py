@@ -15,13 +15,15 @@ import torch
 from common import FERRY, arguments, cpu_seconds, seeds, show
 from peers import PEERS
 
-from rdd_core import baseline, brief, briefing, judging, workspace
+from rdd_core import brief, workspace
 from rdd_core.diffusion import model as models
 from rdd_core.domain import Fidelity
-from rdd_core.generation import Setup
-from rdd_core.progress import silent
+from rdd_core.method.generation import Setup
+from rdd_core.method.searching import GOOD, Search
+from rdd_core.problems import baseline, briefing
+from rdd_core.results import judging
+from rdd_core.runtime.progress import silent
 from rdd_core.search.archive import SPACINGS, distinct
-from rdd_core.searching import GOOD, Search
 
 CPU = torch.device("cpu")
 OURS, UNPOLISHED = "RDD", "RDD, no polish"

@@ -11,10 +11,11 @@ import torch
 from common import arguments, seeds, show
 
 import rdd_core as rdd
-from rdd_core import novelty, registry, workflow, workspace
+from rdd_core import registry, workflow, workspace
 from rdd_core.airfoil import dataset
 from rdd_core.diffusion import model as models
 from rdd_core.diffusion.sampling import sample
+from rdd_core.results import novelty
 from rdd_core.views import Designs
 
 RANGES = {"cl": (-0.15, 1.5), "cd": (0.004, 0.015), "thickness": (0.05, 0.25)}

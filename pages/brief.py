@@ -6,8 +6,8 @@ from pages.widgets import editor, frame, memo, state
 from pages.widgets.text import escaped, summary
 from rdd_core import brief as briefs
 from rdd_core import registry
-from rdd_core.briefing import as_problem
-from rdd_core.files import safe_name
+from rdd_core.formats.files import safe_name
+from rdd_core.problems.briefing import as_problem
 
 
 def load() -> None:

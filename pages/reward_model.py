@@ -7,8 +7,10 @@ import streamlit as st
 
 from pages.widgets import charts, controls, frame, state, tables
 from pages.widgets.text import brief_name, escaped
-from rdd_core import comparing, palette, surrogate, workflow
-from rdd_core.problem import Problem
+from rdd_core import surrogate, workflow
+from rdd_core.plots import palette
+from rdd_core.problems.problem import Problem
+from rdd_core.results import comparing
 from rdd_core.table.briefing import measured_domain
 
 HELP = {

@@ -10,8 +10,11 @@ import streamlit as st
 from pages.widgets import background, charts, frame, saved, tables
 from pages.widgets.series import Series
 from pages.widgets.text import brief_name, escaped
-from rdd_core import comparing, jobs, palette, storage, workspace
+from rdd_core import jobs, workspace
 from rdd_core.domain import Fidelity
+from rdd_core.plots import palette
+from rdd_core.results import comparing
+from rdd_core.runtime import storage
 
 VERBS = {"optimize": "Optimised", "generate": "Generated", "simulate": "Simulated"}
 

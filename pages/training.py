@@ -9,7 +9,7 @@ from pages.widgets import background, controls, frame, state
 from pages.widgets.text import brief_name, escaped
 from rdd_core import jobs, workspace
 from rdd_core.domain import Domain, Fidelity
-from rdd_core.problem import Problem
+from rdd_core.problems.problem import Problem
 
 JOBS_SHOWN = 8
 

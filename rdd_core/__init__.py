@@ -11,14 +11,14 @@ from typing import Any
 
 _PUBLIC = {
     "workflow": ("train", "fit", "finetune", "generate", "optimize", "export", "analyze"),
-    "briefing": ("amended", "started"),
+    "problems.briefing": ("amended", "started"),
     "table.briefing": ("from_data", "add_results"),
     "simulation.loop": ("simulate", "propose"),
     "simulation.simulators": ("Command",),
-    "parallel": ("cluster",),
+    "runtime.parallel": ("cluster",),
     "brief": ("Brief",),
     "errors": ("InputError",),
-    "runs": ("Run",),
+    "results.runs": ("Run",),
 }
 
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from rdd_core import storage
 from rdd_core.errors import InputError
+from rdd_core.runtime import storage
 
 MAX_BYTES = 1 << 20
 PRESETS = storage.ROOT / "assets" / "presets"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from rdd_core.errors import InputError
-from rdd_core.progress import Progress
+from rdd_core.runtime.progress import Progress
 from rdd_core.settings import ALGORITHMS
 
 _BRIEF = "a preset, a TOML file, a domain's name for its defaults, or your own table or designs"
@@ -194,7 +194,7 @@ def _add_brief_options(command: argparse.ArgumentParser) -> None:
 
 def _run(verb: str, options: dict[str, Any]) -> None:
     import rdd_core
-    from rdd_core import parallel
+    from rdd_core.runtime import parallel
 
     if "brief" in options:
         options["brief"] = _brief(options, verb == "simulate")
@@ -226,7 +226,8 @@ def _run(verb: str, options: dict[str, Any]) -> None:
 def _brief(options: dict[str, Any], simulated: bool) -> Any:
     """The brief that the options describe. Those options are taken out."""
     import rdd_core
-    from rdd_core import briefing, tabular
+    from rdd_core.formats import tabular
+    from rdd_core.problems import briefing
 
     brief = options["brief"]
     changes = {name: options.pop(name) for name in _AMENDMENTS if name in options}

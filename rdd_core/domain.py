@@ -16,7 +16,7 @@ from rdd_core.brief import Brief, Limit
 from rdd_core.diffusion.codec import Codec
 from rdd_core.diffusion.schedule import Schedule
 from rdd_core.errors import InputError, unknown
-from rdd_core.progress import Report, silent
+from rdd_core.runtime.progress import Report, silent
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -15,9 +15,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from rdd_core import storage, workspace
+from rdd_core import workspace
 from rdd_core.errors import InputError, unknown
-from rdd_core.progress import Progress
+from rdd_core.runtime import storage
+from rdd_core.runtime.progress import Progress
 
 VERBS = {"train": "models", "finetune": "models", "optimize": "runs"}
 """The workflow's verbs that can run as jobs, and the kind of folder that each makes."""

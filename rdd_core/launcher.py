@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web.cli import main
 
-from rdd_core.storage import ROOT
+from rdd_core.runtime.storage import ROOT
 
 _DEFAULTS = (
     "--server.address=127.0.0.1",

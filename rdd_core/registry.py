@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from rdd_core import storage
 from rdd_core.domain import Domain
 from rdd_core.errors import unknown
+from rdd_core.runtime import storage
 
 BUILT_IN = {
     "airfoil": "rdd_core.airfoil.domain:Airfoils",

@@ -13,11 +13,11 @@ import xgboost
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rdd_core import storage
 from rdd_core.domain import Fidelity, Field, filled
 from rdd_core.errors import InputError, unknown
-from rdd_core.problem import Problem, Values
-from rdd_core.progress import Progress, Report, part, silent
+from rdd_core.problems.problem import Problem, Values
+from rdd_core.runtime import storage
+from rdd_core.runtime.progress import Progress, Report, part, silent
 
 NAME = "XGBoost"
 SPLITS = ("random", "family")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rdd_core.brief import Brief
 from rdd_core.domain import Field
-from rdd_core.files import Upload
+from rdd_core.formats.files import Upload
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -13,19 +13,22 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from rdd_core import baseline as baselines
-from rdd_core import generation, judging, optimizer, pretraining, registry, runs, storage, workspace
-from rdd_core.briefing import BriefLike, as_problem
-from rdd_core.compute import pick_device
+from rdd_core import registry, workspace
 from rdd_core.diffusion import model as models
 from rdd_core.diffusion.model import Model
 from rdd_core.domain import Domain, Fidelity, filled
 from rdd_core.errors import InputError, unknown
-from rdd_core.files import Upload, gather, safe_name
-from rdd_core.novelty import shortlist
-from rdd_core.problem import Problem
-from rdd_core.progress import Progress, Report, part, silent
-from rdd_core.runs import Run
+from rdd_core.formats.files import Upload, gather, safe_name
+from rdd_core.method import generation, optimizer, pretraining
+from rdd_core.problems import baseline as baselines
+from rdd_core.problems.briefing import BriefLike, as_problem
+from rdd_core.problems.problem import Problem
+from rdd_core.results import judging, runs
+from rdd_core.results.novelty import shortlist
+from rdd_core.results.runs import Run
+from rdd_core.runtime import storage
+from rdd_core.runtime.compute import pick_device
+from rdd_core.runtime.progress import Progress, Report, part, silent
 from rdd_core.settings import ALGORITHMS, REWARDS, check
 from rdd_core.views import Designs
 

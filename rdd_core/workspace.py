@@ -4,8 +4,8 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
-from rdd_core import storage
 from rdd_core.errors import InputError, unknown
+from rdd_core.runtime import storage
 
 _RECORDS = {
     "models": "card.json",

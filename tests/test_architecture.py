@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from rdd_core.storage import ROOT
+from rdd_core.runtime.storage import ROOT
 
 DOMAINS = ("rdd_core.airfoil", "rdd_core.hull")
 
@@ -23,7 +23,7 @@ def imports(pattern):
 
 @pytest.mark.parametrize("package", ["diffusion", "search"])
 def test_diffusion_and_search_know_only_tensors(package):
-    allowed = {"compute", "errors", "storage", "diffusion", package}
+    allowed = {"runtime", "errors", "diffusion", package}
     used = {
         m.split(".")[1] for _, m in imports(f"rdd_core/{package}/*.py") if m.startswith("rdd_core")
     }
@@ -36,6 +36,11 @@ def test_only_the_launcher_imports_streamlit():
     }
 
 
-@pytest.mark.parametrize("pattern", ["pages/**/*.py", "rdd_core/*.py"])
+GENERAL = ("problems", "method", "results", "formats", "runtime", "plots")
+
+
+@pytest.mark.parametrize(
+    "pattern", ["pages/**/*.py", "rdd_core/*.py", *(f"rdd_core/{name}/*.py" for name in GENERAL)]
+)
 def test_general_code_imports_no_domain(pattern):
     assert not [(f, m) for f, m in imports(pattern) if m.startswith(DOMAINS)]

@@ -2,9 +2,10 @@ import pytest
 import torch
 
 import rdd_core as rdd
-from rdd_core import baseline, brief, briefing
+from rdd_core import brief
 from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
+from rdd_core.problems import baseline, briefing
 
 CPU = torch.device("cpu")
 

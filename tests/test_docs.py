@@ -5,8 +5,9 @@ import shlex
 
 import pytest
 
-from rdd_core import brief, briefing, cli, registry
-from rdd_core.storage import ROOT
+from rdd_core import brief, cli, registry
+from rdd_core.problems import briefing
+from rdd_core.runtime.storage import ROOT
 
 
 def blocks(page, language):

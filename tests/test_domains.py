@@ -8,9 +8,11 @@ from plotly.graph_objects import Figure
 from torch.testing import assert_close
 
 import rdd_core as rdd
-from rdd_core import briefing, novelty, registry, workflow
+from rdd_core import registry, workflow
 from rdd_core.domain import Fidelity, filled
-from rdd_core.files import Upload
+from rdd_core.formats.files import Upload
+from rdd_core.problems import briefing
+from rdd_core.results import novelty
 from rdd_core.views import Designs
 
 

@@ -4,9 +4,9 @@ import zipfile
 import pandas as pd
 import pytest
 
-from rdd_core import files
 from rdd_core.errors import InputError
-from rdd_core.files import Upload, csv_bytes, gather, safe_name, unpack, zipped
+from rdd_core.formats import files
+from rdd_core.formats.files import Upload, csv_bytes, gather, safe_name, unpack, zipped
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from rdd_core import jobs, storage, workspace
+from rdd_core import jobs, workspace
+from rdd_core.runtime import storage
 
 
 def wait_for(job, condition):

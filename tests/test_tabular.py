@@ -6,11 +6,11 @@ import pytest
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
-from rdd_core import tabular
-from rdd_core.cells import bad_cells, numbers
 from rdd_core.errors import InputError
-from rdd_core.files import Upload
-from rdd_core.tabular import find_column, read_table
+from rdd_core.formats import tabular
+from rdd_core.formats.cells import bad_cells, numbers
+from rdd_core.formats.files import Upload
+from rdd_core.formats.tabular import find_column, read_table
 
 CLEAN = pd.DataFrame(
     {

@@ -11,12 +11,15 @@ import torch
 import trimesh
 
 import rdd_core as rdd
-from rdd_core import briefing, judging, novelty, registry, runs, storage
+from rdd_core import registry
 from rdd_core.airfoil import xfoil
 from rdd_core.cli import main
 from rdd_core.domain import Verification
 from rdd_core.hull.export import shipd_csv
-from rdd_core.progress import silent
+from rdd_core.problems import briefing
+from rdd_core.results import judging, novelty, runs
+from rdd_core.runtime import storage
+from rdd_core.runtime.progress import silent
 
 
 def command(*words):

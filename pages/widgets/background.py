@@ -8,8 +8,8 @@ import streamlit as st
 
 from pages.widgets import charts, frame, series
 from pages.widgets.text import escaped
-from rdd_core import palette
 from rdd_core.jobs import Job, Status
+from rdd_core.plots import palette
 
 _CURVES = {
     "loss": "Denoising loss",

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from pages.widgets.series import Series
 from pages.widgets.text import objective_axis
-from rdd_core.palette import GREY, plain
+from rdd_core.plots.palette import GREY, plain
 
 _CONFIG = {"displaylogo": False, "showSendToCloud": False}
 

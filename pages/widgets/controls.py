@@ -7,10 +7,11 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import frame
-from rdd_core import pretraining, workspace
-from rdd_core.compute import pick_device
+from rdd_core import workspace
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.errors import InputError
+from rdd_core.method import pretraining
+from rdd_core.runtime.compute import pick_device
 from rdd_core.settings import ALGORITHMS, REWARDS
 
 FINE_TUNED = "fine-tuned"

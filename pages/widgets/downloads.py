@@ -7,7 +7,7 @@ from pages.widgets import fields
 from pages.widgets.text import escaped
 from rdd_core import workflow
 from rdd_core.domain import Domain
-from rdd_core.files import csv_bytes, safe_name, zipped
+from rdd_core.formats.files import csv_bytes, safe_name, zipped
 from rdd_core.views import Designs
 
 

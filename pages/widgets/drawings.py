@@ -8,7 +8,7 @@ import streamlit as st
 from pages.widgets import charts, memo
 from pages.widgets.text import escaped
 from rdd_core.domain import Domain
-from rdd_core.problem import Problem
+from rdd_core.problems.problem import Problem
 from rdd_core.views import Designs, Panel
 
 MOST = 8

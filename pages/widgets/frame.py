@@ -11,7 +11,7 @@ from streamlit.runtime.pages_manager import PagesManager
 
 from pages.widgets.text import escaped
 from rdd_core.errors import InputError
-from rdd_core.progress import Progress, Report
+from rdd_core.runtime.progress import Progress, Report
 
 # Drawn here because a Material icon, as a favicon, is fetched from another host.
 _ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">

@@ -22,10 +22,11 @@ from pages.widgets import (
 from pages.widgets.controls import Sampling
 from pages.widgets.series import GUIDED, TUNED, UNGUIDED, Series
 from pages.widgets.text import brief_name, escaped, summary
-from rdd_core import comparing, jobs, registry, workflow, workspace
-from rdd_core.briefing import as_problem
-from rdd_core.problem import Problem
-from rdd_core.runs import Run
+from rdd_core import jobs, registry, workflow, workspace
+from rdd_core.problems.briefing import as_problem
+from rdd_core.problems.problem import Problem
+from rdd_core.results import comparing
+from rdd_core.results.runs import Run
 
 _TABS = ("Results", "Targets", "Gallery", "Novelty", "Sweep over M")
 

@@ -9,12 +9,12 @@ import streamlit as st
 from pages.widgets import controls, memo, state
 from pages.widgets.text import escaped
 from rdd_core import registry
-from rdd_core.briefing import as_problem
-from rdd_core.cells import numbers
-from rdd_core.files import Upload
+from rdd_core.formats.cells import numbers
+from rdd_core.formats.files import Upload
+from rdd_core.formats.tabular import Table
+from rdd_core.problems.briefing import as_problem
 from rdd_core.table import briefing, columns, importing
 from rdd_core.table.store import TABLE
-from rdd_core.tabular import Table
 
 _ROWS_SHOWN = 100
 _GOALS = {"minimize": "Minimise", "maximize": "Maximise"}

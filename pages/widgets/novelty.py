@@ -6,7 +6,7 @@ from plotly.graph_objects import Figure
 
 from pages.widgets import charts, drawings, memo, selection, series
 from pages.widgets.series import Series
-from rdd_core import novelty
+from rdd_core.results import novelty
 from rdd_core.views import Designs
 
 _BACKDROP = 2500

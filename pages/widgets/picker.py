@@ -9,7 +9,7 @@ import streamlit as st
 from pages.widgets import frame, memo, state
 from pages.widgets.text import escaped
 from rdd_core.domain import Domain
-from rdd_core.files import Upload, unpack
+from rdd_core.formats.files import Upload, unpack
 from rdd_core.views import Designs
 
 LIBRARY, UPLOAD, KEPT = "Library", "Upload", "From a run"

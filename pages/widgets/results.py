@@ -9,9 +9,9 @@ from pages.widgets import aims, charts, downloads, drawings, picker, selection, 
 from pages.widgets.series import Series
 from pages.widgets.text import escaped
 from rdd_core.domain import Fidelity
-from rdd_core.judging import VERIFIED
-from rdd_core.problem import Problem
-from rdd_core.runs import Run
+from rdd_core.problems.problem import Problem
+from rdd_core.results.judging import VERIFIED
+from rdd_core.results.runs import Run
 from rdd_core.views import Designs
 
 _LEADERS, _PAGE = 4, 24

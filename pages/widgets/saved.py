@@ -19,11 +19,13 @@ from pages.widgets import (
 )
 from pages.widgets.text import brief_name, escaped, summary
 from rdd_core import brief as briefs
-from rdd_core import jobs, registry, runs, storage
-from rdd_core.briefing import as_problem
+from rdd_core import jobs, registry
 from rdd_core.errors import InputError
 from rdd_core.jobs import Job, Status
-from rdd_core.runs import Run
+from rdd_core.problems.briefing import as_problem
+from rdd_core.results import runs
+from rdd_core.results.runs import Run
+from rdd_core.runtime import storage
 from rdd_core.views import Designs
 
 _TABS = ("Results", "Targets", "Gallery", "Novelty")

@@ -8,9 +8,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets import frame, memo
 from pages.widgets.controls import FINE_TUNED, Sampling
-from rdd_core import comparing, palette, workflow, workspace
-from rdd_core.problem import Problem
-from rdd_core.runs import Run
+from rdd_core import workflow, workspace
+from rdd_core.plots import palette
+from rdd_core.problems.problem import Problem
+from rdd_core.results import comparing
+from rdd_core.results.runs import Run
 
 TRAINING, UNGUIDED, GUIDED = "Training data", "Pre-trained", "Guided"
 TUNED, OPTIMISED = "Fine-tuned + guided", "Optimised"

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from pages.widgets.text import escaped, summary
 from rdd_core import brief as briefs
-from rdd_core import comparing, storage
 from rdd_core.brief import Brief
-from rdd_core.briefing import as_problem
 from rdd_core.domain import Domain
-from rdd_core.problem import Problem
+from rdd_core.problems.briefing import as_problem
+from rdd_core.problems.problem import Problem
+from rdd_core.results import comparing
+from rdd_core.runtime import storage
 from rdd_core.table import store
 
 OWN = "(own)"

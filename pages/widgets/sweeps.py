@@ -12,9 +12,9 @@ from pages.widgets import charts, fields, series, tables
 from pages.widgets.controls import Sampling
 from pages.widgets.series import Series
 from pages.widgets.text import escaped
-from rdd_core.briefing import as_problem
 from rdd_core.domain import Fidelity
-from rdd_core.problem import Problem
+from rdd_core.problems.briefing import as_problem
+from rdd_core.problems.problem import Problem
 
 _CANDIDATES = (1, 2, 3, 5, 10, 20, 40, 64)
 _SWEEP_COUNT = 64

@@ -10,11 +10,11 @@ import streamlit as st
 from pages.widgets import memo, selection
 from pages.widgets.series import Series
 from pages.widgets.text import escaped, with_unit
-from rdd_core import comparing
 from rdd_core.domain import Fidelity
-from rdd_core.judging import VERIFIED
-from rdd_core.problem import Bound, Problem
-from rdd_core.runs import Run
+from rdd_core.problems.problem import Bound, Problem
+from rdd_core.results import comparing
+from rdd_core.results.judging import VERIFIED
+from rdd_core.results.runs import Run
 from rdd_core.views import Designs
 
 _BROKEN = "background-color: rgba(213, 94, 0, 0.25)"

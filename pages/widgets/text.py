@@ -3,7 +3,7 @@
 import re
 
 from rdd_core.domain import Field
-from rdd_core.problem import Problem
+from rdd_core.problems.problem import Problem
 
 
 def escaped(text: object) -> str:

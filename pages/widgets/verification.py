@@ -9,9 +9,9 @@ import streamlit as st
 from pages.widgets import frame
 from pages.widgets.series import Series
 from pages.widgets.text import escaped
-from rdd_core import judging
-from rdd_core.progress import Progress
-from rdd_core.runs import Run
+from rdd_core.results import judging
+from rdd_core.results.runs import Run
+from rdd_core.runtime.progress import Progress
 
 _WORKERS = ThreadPoolExecutor(4, "verification")
 _SETTLE_SECONDS = 1.5  # a slider that is still being moved should not wait for the verifier

@@ -11,9 +11,9 @@ from torch import Tensor
 from rdd_core.airfoil import geometry
 from rdd_core.airfoil.neuralfoil import Flow, coefficients
 from rdd_core.brief import Point
-from rdd_core.compute import quick_dtype
 from rdd_core.domain import Fidelity, Field, filled
 from rdd_core.errors import InputError, unknown
+from rdd_core.runtime.compute import quick_dtype
 
 FIELDS = {
     "angle": Field("Angle of attack", "°", None, -20, 25, "Or, with angle_of, the offset from it"),

@@ -14,7 +14,7 @@ from rdd_core.airfoil import geometry
 from rdd_core.airfoil.neuralfoil import Flow, coefficients
 from rdd_core.airfoil.reading import read_outline
 from rdd_core.errors import InputError
-from rdd_core.files import Upload
+from rdd_core.formats.files import Upload
 
 SIZE = 38_000
 FAMILIES = 20

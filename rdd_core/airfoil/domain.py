@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rdd_core import dataset_cache
 from rdd_core.airfoil import aerodynamics, conditioning, dataset, geometry, xfoil
 from rdd_core.airfoil.metrics import METRICS
 from rdd_core.brief import Brief, Limit, Objective, Point
 from rdd_core.diffusion import codec
 from rdd_core.diffusion.schedule import Schedule
 from rdd_core.domain import Dataset, Domain, Fidelity, Field, Metric, Recipe, Verification, filled
-from rdd_core.progress import Progress, Report, silent
+from rdd_core.runtime import dataset_cache
+from rdd_core.runtime.progress import Progress, Report, silent
 
 if TYPE_CHECKING:
     from rdd_core.views import Views

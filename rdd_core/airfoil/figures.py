@@ -9,7 +9,7 @@ from plotly.graph_objects import Figure
 
 from rdd_core.airfoil import geometry, xfoil
 from rdd_core.airfoil.metrics import METRICS
-from rdd_core.palette import colour, plain
+from rdd_core.plots.palette import colour, plain
 from rdd_core.views import Designs
 
 _GALLERY_COLUMNS = 4

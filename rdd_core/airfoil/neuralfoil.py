@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from rdd_core.airfoil.geometry import GAP, LOWER, NOSE, UPPER
-from rdd_core.compute import chunk_rows, dense, in_chunks
+from rdd_core.runtime.compute import chunk_rows, dense, in_chunks
 
 EDGE_STATIONS = (np.arange(32) + 0.5) / 32
 """Where along the chord the networks give the boundary layer's edge speed."""

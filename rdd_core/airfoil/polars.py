@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from rdd_core.airfoil import geometry, neuralfoil, xfoil
 from rdd_core.airfoil.aerodynamics import OperatingPoint, at_points
 from rdd_core.airfoil.neuralfoil import Flow
-from rdd_core.compute import cores
 from rdd_core.domain import Fidelity
+from rdd_core.runtime.compute import cores
 
 TRIP = 0.05
 ESTIMATE = "NeuralFoil"

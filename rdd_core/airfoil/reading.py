@@ -12,10 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rdd_core.airfoil.outline import normalise
-from rdd_core.cells import bad_cells, numbers
 from rdd_core.errors import InputError
-from rdd_core.files import Upload
-from rdd_core.tabular import BINARY_SUFFIXES, Table, column_key, read_table
+from rdd_core.formats.cells import bad_cells, numbers
+from rdd_core.formats.files import Upload
+from rdd_core.formats.tabular import BINARY_SUFFIXES, Table, column_key, read_table
 
 MAX_LINES = 100_000
 TABLE_POINTS = 192  # a row of the reward-directed paper's table

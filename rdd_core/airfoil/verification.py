@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from rdd_core import parallel
 from rdd_core.airfoil import geometry, xfoil
 from rdd_core.airfoil.aerodynamics import OperatingPoint, derived
 from rdd_core.domain import Verification
+from rdd_core.runtime import parallel
 
 PANELS, FINER_PANELS = 160, 200
 AGREEMENT = 0.03

@@ -16,7 +16,7 @@ from rdd_core.airfoil import aerodynamics, dataset, figures, geometry, polars, x
 from rdd_core.airfoil.reading import read_outlines
 from rdd_core.brief import Brief, Point
 from rdd_core.domain import Domain, Fidelity, Field
-from rdd_core.files import Upload, csv_bytes
+from rdd_core.formats.files import Upload, csv_bytes
 from rdd_core.views import Designs, Exporter, Panel, Views
 
 _CHORD = {"chord": Field("Chord", "any unit", 1.0, 1e-3, 1e6)}

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rdd_core.compute import dense
+from rdd_core.runtime.compute import dense
 
 _FREQUENCIES = 8
 

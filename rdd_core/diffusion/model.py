@@ -11,12 +11,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from rdd_core import storage
 from rdd_core.diffusion.codec import Codec
 from rdd_core.diffusion.denoisers import DENOISERS
 from rdd_core.diffusion.sampling import Predictor, predictor
 from rdd_core.diffusion.schedule import Schedule
 from rdd_core.errors import InputError
+from rdd_core.runtime import storage
 
 CARD, _WEIGHTS = "card.json", "weights.safetensors"
 

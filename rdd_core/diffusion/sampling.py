@@ -8,8 +8,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from rdd_core.compute import chunk_rows, in_chunks, quick_dtype
 from rdd_core.diffusion.schedule import Schedule
+from rdd_core.runtime.compute import chunk_rows, in_chunks, quick_dtype
 
 Reward = Callable[[Tensor], Tensor]
 """(n, d) clean vectors to (n,) rewards, higher is better. It is never differentiated."""

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from rdd_core.compute import quick_dtype
 from rdd_core.diffusion.sampling import gaussian_like
 from rdd_core.diffusion.schedule import Schedule
+from rdd_core.runtime.compute import quick_dtype
 
 
 def adam(denoiser: nn.Module, learning_rate: float) -> torch.optim.Optimizer:

@@ -10,7 +10,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rdd_core import dataset_cache
 from rdd_core.brief import Brief, Limit, Objective, Point
 from rdd_core.diffusion import codec
 from rdd_core.domain import Dataset, Domain, Fidelity, Field, Metric, Recipe, filled, through_numpy
@@ -23,7 +22,8 @@ from rdd_core.hull.metrics import METRICS, POINT_FIELDS, SETTING_FIELDS
 from rdd_core.hull.parameters import BC, BC_TRANS, BD, DD, LABELS, LOA
 from rdd_core.hull.proportions import proportions
 from rdd_core.hull.repair import repair
-from rdd_core.progress import Progress, Report, silent
+from rdd_core.runtime import dataset_cache
+from rdd_core.runtime.progress import Progress, Report, silent
 
 if TYPE_CHECKING:
     from rdd_core.views import Views

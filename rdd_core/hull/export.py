@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rdd_core.files import csv_bytes
+from rdd_core.formats.files import csv_bytes
 from rdd_core.hull import form
 from rdd_core.hull.lines import hull_lines
 from rdd_core.hull.mesh import at_length, hull_mesh, surface

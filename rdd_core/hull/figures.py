@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rdd_core.hull.lines import hull_lines, waterline_curves
 from rdd_core.hull.parameters import DD, LOA, as_vectors
-from rdd_core.palette import COLOURS, GREY, plain
+from rdd_core.plots.palette import COLOURS, GREY, plain
 
 
 def gallery(

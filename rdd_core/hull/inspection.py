@@ -10,7 +10,7 @@ from rdd_core.brief import Brief
 from rdd_core.hull import figures, holtrop, metrics, stability
 from rdd_core.hull.hydrostatics import hydrostatics
 from rdd_core.hull.resistance import resistance
-from rdd_core.palette import colour, plain
+from rdd_core.plots.palette import colour, plain
 from rdd_core.views import Designs, Panel
 
 

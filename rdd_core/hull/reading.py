@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rdd_core.cells import bad_cells, numbers
 from rdd_core.errors import InputError
-from rdd_core.files import Upload
+from rdd_core.formats.cells import bad_cells, numbers
+from rdd_core.formats.files import Upload
+from rdd_core.formats.tabular import Table, column_key, find_column, read_table
 from rdd_core.hull import parameters as p
 from rdd_core.hull.feasibility import broken_rules, is_feasible
-from rdd_core.tabular import Table, column_key, find_column, read_table
 
 
 @dataclass(frozen=True)

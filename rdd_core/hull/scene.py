@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rdd_core.errors import InputError
-from rdd_core.files import zipped
+from rdd_core.formats.files import zipped
 from rdd_core.hull.mesh import Mesh, hull_mesh
 from rdd_core.hull.parameters import as_vectors
 

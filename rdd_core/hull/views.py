@@ -11,7 +11,8 @@ from plotly.graph_objects import Figure
 from rdd_core.brief import Brief
 from rdd_core.domain import Domain, Fidelity, Field, filled
 from rdd_core.errors import InputError
-from rdd_core.files import Upload
+from rdd_core.formats.files import Upload
+from rdd_core.formats.tabular import read_table
 from rdd_core.hull import export, figures, inspection, mesh, metrics, scene
 from rdd_core.hull.feasibility import broken_rules, is_fair
 from rdd_core.hull.form import half_breadths, waterline_ends
@@ -19,8 +20,7 @@ from rdd_core.hull.parameters import DD, LOA
 from rdd_core.hull.proportions import proportions
 from rdd_core.hull.reading import read_hulls
 from rdd_core.hull.resistance import PAPER_DRAFTS, PAPER_FROUDE, resistance
-from rdd_core.palette import colour
-from rdd_core.tabular import read_table
+from rdd_core.plots.palette import colour
 from rdd_core.views import Designs, Exporter, Panel, Views
 
 _LENGTH = {"length": Field("Length overall", "m", None, 0.02, 1e4, "With bulbs; else as designed")}

@@ -10,8 +10,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from rdd_core import storage
 from rdd_core.errors import InputError
+from rdd_core.runtime import storage
 
 TASK, CALLS = "loop.json", "journal.jsonl"
 

@@ -10,18 +10,21 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from rdd_core import baseline as baselines
-from rdd_core import judging, parallel, registry, storage, workflow
+from rdd_core import registry, workflow
 from rdd_core.brief import Brief
-from rdd_core.briefing import BriefLike, as_brief, as_problem
-from rdd_core.compute import pick_device
 from rdd_core.diffusion.model import Model
 from rdd_core.domain import Domain, decimals
 from rdd_core.errors import InputError
-from rdd_core.files import csv_bytes
-from rdd_core.problem import Problem
-from rdd_core.progress import Progress, Report, silent
-from rdd_core.runs import Run
+from rdd_core.formats.files import csv_bytes
+from rdd_core.formats.tabular import column_key
+from rdd_core.problems import baseline as baselines
+from rdd_core.problems.briefing import BriefLike, as_brief, as_problem
+from rdd_core.problems.problem import Problem
+from rdd_core.results import judging
+from rdd_core.results.runs import Run
+from rdd_core.runtime import parallel, storage
+from rdd_core.runtime.compute import pick_device
+from rdd_core.runtime.progress import Progress, Report, silent
 from rdd_core.settings import check
 from rdd_core.simulation import journal as journals
 from rdd_core.simulation.isolation import Isolated, Outcome
@@ -34,7 +37,6 @@ from rdd_core.table import importing, knowledge, store
 from rdd_core.table.briefing import measured_domain
 from rdd_core.table.knowledge import Knowledge
 from rdd_core.table.store import Data
-from rdd_core.tabular import column_key
 from rdd_core.views import Designs
 
 BATCH = 10

@@ -5,14 +5,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rdd_core import generation
-from rdd_core.baseline import Baseline
 from rdd_core.brief import Brief
 from rdd_core.diffusion.model import Model
-from rdd_core.generation import Setup
-from rdd_core.problem import Problem
+from rdd_core.method import generation
+from rdd_core.method.generation import Setup
+from rdd_core.method.searching import Search
+from rdd_core.problems.baseline import Baseline
+from rdd_core.problems.problem import Problem
 from rdd_core.search.archive import Archive
-from rdd_core.searching import Search
 from rdd_core.table.domain import Learned
 from rdd_core.table.importing import EXTRAPOLATION
 

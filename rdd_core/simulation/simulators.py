@@ -114,7 +114,7 @@ class Verifier:
     def __call__(self, design: Design) -> dict[str, float]:
         import torch
 
-        from rdd_core import parallel
+        from rdd_core.runtime import parallel
 
         problem = self._problem
         x = torch.tensor([[design[name] for name in problem.domain.parameters]])
@@ -126,7 +126,8 @@ class Verifier:
 
     @cached_property
     def _problem(self) -> Any:
-        from rdd_core import brief, briefing
+        from rdd_core import brief
+        from rdd_core.problems import briefing
 
         return briefing.as_problem(brief.parse(self.brief))
 

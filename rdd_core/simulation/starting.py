@@ -8,7 +8,7 @@ import pandas as pd
 from rdd_core import registry, workflow
 from rdd_core.brief import Brief
 from rdd_core.errors import InputError
-from rdd_core.progress import Report
+from rdd_core.runtime.progress import Report
 from rdd_core.simulation.simulators import Verifier
 from rdd_core.table import shapes, store
 from rdd_core.table.briefing import in_own_terms, measured_domain

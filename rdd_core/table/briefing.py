@@ -7,15 +7,16 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from rdd_core import briefing, registry
+from rdd_core import registry
 from rdd_core.brief import Brief
 from rdd_core.errors import InputError
-from rdd_core.files import Upload, gather, unpack
+from rdd_core.formats.files import Upload, gather, unpack
+from rdd_core.formats.tabular import Table, column_key, from_frame, read_table
+from rdd_core.problems import briefing
 from rdd_core.table import importing, shapes, store
 from rdd_core.table.domain import Learned, with_names
 from rdd_core.table.importing import Roles
 from rdd_core.table.store import TABLE, Data
-from rdd_core.tabular import Table, column_key, from_frame, read_table
 
 File = str | Path | Upload | Sequence[Upload]
 Source: TypeAlias = File | pd.DataFrame

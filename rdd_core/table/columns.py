@@ -10,10 +10,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rdd_core.cells import numbers
 from rdd_core.domain import restored
 from rdd_core.errors import unknown
-from rdd_core.files import csv_text
+from rdd_core.formats.cells import numbers
+from rdd_core.formats.files import csv_text
 
 MAX_CHOICES = 64
 _OFTEN = 0.05  # of the rows

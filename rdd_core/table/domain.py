@@ -14,13 +14,13 @@ from rdd_core import registry
 from rdd_core.brief import Brief, Limit, Objective
 from rdd_core.domain import Dataset, Domain, Fidelity, Field, Metric
 from rdd_core.errors import InputError, unknown
-from rdd_core.progress import Report, silent
+from rdd_core.formats.tabular import column_key
+from rdd_core.runtime.progress import Report, silent
 from rdd_core.table import knowledge, store
 from rdd_core.table.importing import EXTRAPOLATION, SAFETY, UNCERTAINTY
 from rdd_core.table.knowledge import Knowledge
 from rdd_core.table.plain import Tabulated
 from rdd_core.table.store import TABLE, Card, Data
-from rdd_core.tabular import column_key
 
 PREDICTION = "prediction from your data"
 GUARDS = (Limit(metric=EXTRAPOLATION, max=1), Limit(metric=SAFETY, min=0))

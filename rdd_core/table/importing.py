@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rdd_core import runs
-from rdd_core.cells import bad_cells, numbers
 from rdd_core.errors import InputError
+from rdd_core.formats.cells import bad_cells, numbers
+from rdd_core.formats.tabular import Table, column_key, find_column
+from rdd_core.results import runs
 from rdd_core.table import columns as kinds
 from rdd_core.table.columns import MAX_CHOICES, Column
 from rdd_core.table.store import TABLE, Card, Data, Rows
-from rdd_core.tabular import Table, column_key, find_column
 
 MIN_ROWS = 10
 MAX_DESIGN_COLUMNS = 256

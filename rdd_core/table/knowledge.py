@@ -12,12 +12,12 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from rdd_core import brief as briefs
-from rdd_core import storage
-from rdd_core.briefing import as_problem
-from rdd_core.compute import in_chunks
 from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
-from rdd_core.progress import Progress, Report
+from rdd_core.problems.briefing import as_problem
+from rdd_core.runtime import storage
+from rdd_core.runtime.compute import in_chunks
+from rdd_core.runtime.progress import Progress, Report
 from rdd_core.table import columns, predictor
 from rdd_core.table.importing import MIN_ROWS
 from rdd_core.table.predictor import Predictor

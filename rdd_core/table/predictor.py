@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from rdd_core import storage
+from rdd_core.runtime import storage
 from rdd_core.table import gaussian
 from rdd_core.table.gaussian import Process
 

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from rdd_core import registry
 from rdd_core.brief import Brief, Objective
 from rdd_core.errors import InputError, unknown
-from rdd_core.files import Upload
+from rdd_core.formats.files import Upload
+from rdd_core.formats.tabular import SUFFIXES, column_key, read_table
 from rdd_core.table import importing
 from rdd_core.table.columns import Column
 from rdd_core.table.importing import Roles
 from rdd_core.table.store import Card, Data
-from rdd_core.tabular import SUFFIXES, column_key, read_table
 
 
 @dataclass(frozen=True)

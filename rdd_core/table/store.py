@@ -14,9 +14,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from rdd_core import brief as briefs
-from rdd_core import storage, workspace
+from rdd_core import workspace
 from rdd_core.brief import Brief
 from rdd_core.errors import InputError
+from rdd_core.runtime import storage
 from rdd_core.table.columns import Column
 
 TABLE = "table"

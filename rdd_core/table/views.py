@@ -9,16 +9,16 @@ import torch
 from numpy.typing import NDArray
 from plotly.graph_objects import Figure, Heatmap
 
-from rdd_core import palette
 from rdd_core.brief import Brief
 from rdd_core.domain import Domain, Fidelity, filled
 from rdd_core.errors import InputError
-from rdd_core.files import Upload, csv_bytes
+from rdd_core.formats.files import Upload, csv_bytes
+from rdd_core.formats.tabular import read_table
+from rdd_core.plots import palette
 from rdd_core.table import importing
 from rdd_core.table.columns import Column
 from rdd_core.table.importing import UNCERTAINTY
 from rdd_core.table.store import Card
-from rdd_core.tabular import read_table
 from rdd_core.views import Designs, Exporter, Panel, Views
 
 _MOST_SWEEPS = 24

@@ -7,12 +7,13 @@ import torch
 from numpy.testing import assert_allclose
 
 import rdd_core as rdd
-from rdd_core import briefing, registry
+from rdd_core import registry
 from rdd_core.airfoil import aerodynamics, dataset, geometry, xfoil
 from rdd_core.airfoil.aerodynamics import OperatingPoint
 from rdd_core.airfoil.neuralfoil import Flow, coefficients, pressures
 from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
+from rdd_core.problems import briefing
 
 AIRFOILS = registry.find("airfoil")
 OSO_UPPER = [0.2757, 0.3343, 0.4037, 0.2473, 0.2473, 0.3284, 0.1486, 0.4907]

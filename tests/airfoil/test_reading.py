@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from rdd_core.airfoil.reading import read_outline, read_outlines
 from rdd_core.errors import InputError
-from rdd_core.files import Upload, gather
+from rdd_core.formats.files import Upload, gather
 
 FILES = Path(__file__).parent / "files"
 

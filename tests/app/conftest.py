@@ -4,7 +4,7 @@ import pytest
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
-from rdd_core.storage import ROOT
+from rdd_core.runtime.storage import ROOT
 
 
 class App:

@@ -13,8 +13,9 @@ import pytest
 import trimesh
 from PIL import Image
 
-from rdd_core import runs, workflow, workspace
-from rdd_core.storage import ROOT
+from rdd_core import workflow, workspace
+from rdd_core.results import runs
+from rdd_core.runtime.storage import ROOT
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from rdd_core import brief as briefs
-from rdd_core import jobs, registry, runs, storage, workflow, workspace
-from rdd_core.briefing import as_problem
+from rdd_core import jobs, registry, workflow, workspace
+from rdd_core.problems.briefing import as_problem
+from rdd_core.results import runs
+from rdd_core.runtime import storage
 
 both_domains = pytest.mark.parametrize("brief", ["airfoil-paper", "hull-paper"])
 

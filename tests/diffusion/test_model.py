@@ -4,12 +4,12 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from rdd_core import storage
 from rdd_core.diffusion import codec, model, training
 from rdd_core.diffusion.denoisers import DENOISERS
 from rdd_core.diffusion.sampling import sample
 from rdd_core.diffusion.schedule import Schedule
 from rdd_core.errors import InputError
+from rdd_core.runtime import storage
 
 CPU = torch.device("cpu")
 

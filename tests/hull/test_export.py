@@ -7,7 +7,7 @@ import trimesh
 from ezdxf import recover, units
 from numpy.testing import assert_array_equal
 
-from rdd_core.files import Upload
+from rdd_core.formats.files import Upload
 from rdd_core.hull.export import dxf_bytes, offsets_csv, shipd_csv, stl_bytes
 from rdd_core.hull.hydrostatics import hydrostatics
 from rdd_core.hull.parameters import DD

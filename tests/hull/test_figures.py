@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rdd_core.errors import InputError
-from rdd_core.files import Upload, unpack
+from rdd_core.formats.files import Upload, unpack
 from rdd_core.hull import form
 from rdd_core.hull.figures import gallery, gz_curves, lines_plan
 from rdd_core.hull.lines import hull_lines

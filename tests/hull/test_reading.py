@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from rdd_core.errors import InputError
-from rdd_core.files import Upload
+from rdd_core.formats.files import Upload
 from rdd_core.hull import parameters as p
 from rdd_core.hull.reading import read_hulls
 from rdd_core.hull.sampling import random_hulls

@@ -11,9 +11,10 @@ import pytest
 import torch
 
 import rdd_core as rdd
-from rdd_core import registry, runs
+from rdd_core import registry
 from rdd_core.airfoil import xfoil
 from rdd_core.errors import InputError
+from rdd_core.results import runs
 from rdd_core.simulation import journal
 
 SOLVER = """

@@ -6,9 +6,9 @@ import pytest
 
 import rdd_core as rdd
 from rdd_core import registry
-from rdd_core.briefing import as_problem
 from rdd_core.errors import InputError
-from rdd_core.files import Upload
+from rdd_core.formats.files import Upload
+from rdd_core.problems.briefing import as_problem
 from rdd_core.table.importing import shared_shapes
 
 ROLES = {"minimize": "mass", "outputs": ["STRESS"]}

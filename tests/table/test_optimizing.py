@@ -7,10 +7,11 @@ import pytest
 import torch
 
 import rdd_core as rdd
-from rdd_core import cli, registry, runs
+from rdd_core import cli, registry
 from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
-from rdd_core.files import Upload
+from rdd_core.formats.files import Upload
+from rdd_core.results import runs
 
 
 @pytest.fixture(scope="module")

@@ -7,11 +7,11 @@ from numpy.testing import assert_allclose
 import rdd_core as rdd
 from rdd_core import registry
 from rdd_core.airfoil import geometry
-from rdd_core.briefing import as_problem
 from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
-from rdd_core.files import Upload, zipped
+from rdd_core.formats.files import Upload, zipped
 from rdd_core.hull import parameters, sampling
+from rdd_core.problems.briefing import as_problem
 
 THICKNESS = np.linspace(0.08, 0.2, 16)
 

@@ -15,7 +15,7 @@ from rdd_core.errors import InputError
 
 FORMAT = 1
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 """The read-only folder that holds app.py, pages, assets and the shipped models."""
 

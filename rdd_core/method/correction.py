@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from rdd_core.domain import Fidelity
-from rdd_core.problem import Problem, Values
+from rdd_core.problems.problem import Problem, Values
 
 _LENGTH = 4.0  # niche radii over which the error is taken to change
 _NOISE = 0.03  # of its variance

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from rdd_core import brief as briefs
-from rdd_core import reward as rewards
 from rdd_core.domain import Domain, Fidelity
-from rdd_core.problem import Problem, Values
+from rdd_core.problems import reward as rewards
+from rdd_core.problems.problem import Problem, Values
 
 _SAMPLE = 2048
 _RESCORED = 32

@@ -11,10 +11,11 @@ import pandas as pd
 import torch
 
 from rdd_core import brief as briefs
-from rdd_core import registry, storage
+from rdd_core import registry
 from rdd_core.errors import InputError
-from rdd_core.files import csv_bytes, csv_text
-from rdd_core.problem import Problem, Values
+from rdd_core.formats.files import csv_bytes, csv_text
+from rdd_core.problems.problem import Problem, Values
+from rdd_core.runtime import storage
 from rdd_core.views import Designs
 
 TABLE, RECORD = "designs.csv", "run.json"

@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 import torch
 
-from rdd_core import baseline as baselines
-from rdd_core import judging, workspace
+from rdd_core import workspace
 from rdd_core.domain import Fidelity
-from rdd_core.problem import Problem
-from rdd_core.progress import Report, silent
-from rdd_core.runs import Run
+from rdd_core.problems import baseline as baselines
+from rdd_core.problems.problem import Problem
+from rdd_core.results import judging
+from rdd_core.results.runs import Run
+from rdd_core.runtime.progress import Report, silent
 from rdd_core.views import Designs
 
 _TRAINING_SAMPLE = 600

@@ -71,7 +71,7 @@ def pool() -> Iterator[Pool]:
         with _client(scheduler) as client:
             yield Pool(client, sum(client.nthreads().values()) or 1, True)
         return
-    from rdd_core.compute import cores
+    from rdd_core.runtime.compute import cores
 
     executor = futures.ThreadPoolExecutor(workers or cores())
     try:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rdd_core import storage
 from rdd_core.domain import Dataset
+from rdd_core.runtime import storage
 
 _LABEL = "label:"
 

@@ -11,9 +11,9 @@ from rdd_core import registry
 from rdd_core.brief import Brief
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.errors import InputError, unknown
-from rdd_core.files import gather
-from rdd_core.problem import Problem
-from rdd_core.tabular import SUFFIXES
+from rdd_core.formats.files import gather
+from rdd_core.formats.tabular import SUFFIXES
+from rdd_core.problems.problem import Problem
 from rdd_core.views import Designs
 
 BriefLike = Brief | str | Path

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
-from rdd_core.baseline import Baseline
 from rdd_core.diffusion.model import Model
 from rdd_core.diffusion.sampling import Guidance, Predictor, Reward, sample
 from rdd_core.domain import Fidelity
-from rdd_core.problem import Problem
-from rdd_core.progress import Progress, Report, part, silent
+from rdd_core.problems.baseline import Baseline
+from rdd_core.problems.problem import Problem
+from rdd_core.runtime.progress import Progress, Report, part, silent
 
 if TYPE_CHECKING:
     from rdd_core.surrogate import Surrogate

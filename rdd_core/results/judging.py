@@ -7,12 +7,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from rdd_core import baseline as baselines
-from rdd_core.baseline import Baseline
 from rdd_core.domain import Fidelity, decimals, restored
-from rdd_core.problem import Problem, Values
-from rdd_core.progress import Progress, Report
-from rdd_core.runs import Run
+from rdd_core.problems import baseline as baselines
+from rdd_core.problems.baseline import Baseline
+from rdd_core.problems.problem import Problem, Values
+from rdd_core.results.runs import Run
+from rdd_core.runtime.progress import Progress, Report
 from rdd_core.search.standing import on_front
 
 VERIFIED, MEASURED = "verified", "measured"

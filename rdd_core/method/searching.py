@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rdd_core.correction import Correction
 from rdd_core.domain import Fidelity
-from rdd_core.generation import Setup, sampled
-from rdd_core.reward import Reward
+from rdd_core.method.correction import Correction
+from rdd_core.method.generation import Setup, sampled
+from rdd_core.problems.reward import Reward
 from rdd_core.search import niches
 from rdd_core.search.archive import SPACINGS, Archive, Members, joined
 from rdd_core.search.rounds import Draw, Tuner

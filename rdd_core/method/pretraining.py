@@ -8,13 +8,14 @@ import torch
 from filelock import FileLock
 from torch import Tensor
 
-from rdd_core import registry, storage, workspace
+from rdd_core import registry, workspace
 from rdd_core.diffusion import model as models
 from rdd_core.diffusion import training
 from rdd_core.diffusion.model import Model
 from rdd_core.domain import Domain
 from rdd_core.errors import unknown
-from rdd_core.progress import Progress, Report, part
+from rdd_core.runtime import storage
+from rdd_core.runtime.progress import Progress, Report, part
 
 _ADAPTING_RATE = 5e-4
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rdd_core.domain import Domain
-from rdd_core.runs import Run
+from rdd_core.results.runs import Run
 
 _NEIGHBOURS = 16
 _GOOD = 0.05

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from rdd_core.domain import Fidelity
-from rdd_core.problem import Problem, Values
+from rdd_core.problems.problem import Problem, Values
 from rdd_core.search.standing import Standing
 
 Measure = Callable[[Tensor], Values]

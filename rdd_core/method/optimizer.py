@@ -8,13 +8,13 @@ from itertools import islice
 import torch
 from torch import Tensor
 
-from rdd_core import generation
 from rdd_core.diffusion.finetuning import reward_weighted_mle
 from rdd_core.diffusion.model import Model
 from rdd_core.domain import Fidelity
-from rdd_core.generation import Setup
-from rdd_core.progress import Progress, Report, part
-from rdd_core.searching import Search
+from rdd_core.method import generation
+from rdd_core.method.generation import Setup
+from rdd_core.method.searching import Search
+from rdd_core.runtime.progress import Progress, Report, part
 
 ROUNDS = {"niches": 8, "paper": 40}
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from rdd_core.cells import decimal_mark, typed
 from rdd_core.errors import InputError
-from rdd_core.files import Upload, open_zip
+from rdd_core.formats.cells import decimal_mark, typed
+from rdd_core.formats.files import Upload, open_zip
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000

@@ -1,0 +1,1 @@
+"""The method, applied to a problem: pre-training, guided sampling and the search."""

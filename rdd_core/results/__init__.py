@@ -1,0 +1,1 @@
+"""Runs: how designs are judged, ranked, compared and kept."""
