@@ -3,10 +3,11 @@
 import streamlit as st
 
 from pages.widgets import editor, frame, memo, state
-from pages.widgets.text import escaped, summary
+from pages.widgets.text import escaped
 from rdd_core import brief as briefs
 from rdd_core import registry
 from rdd_core.formats.files import safe_name
+from rdd_core.plots.words import summary
 from rdd_core.problems.briefing import as_problem
 
 

@@ -5,7 +5,8 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets import downloads, drawings, fields, frame, memo, picker, state, tables
-from pages.widgets.text import brief_name, escaped
+from pages.widgets.text import escaped
+from rdd_core.plots.words import brief_name
 from rdd_core.views import Panel
 
 MOST = drawings.MOST - 1

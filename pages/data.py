@@ -5,9 +5,11 @@ import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from pages.widgets import charts, downloads, drawings, frame, memo, series, state, tables
+from pages.widgets import downloads, drawings, frame, memo, state, tables
 from pages.widgets.text import escaped, with_unit
 from rdd_core import registry
+from rdd_core.plots import charts
+from rdd_core.plots.series import COLOURS, TRAINING
 from rdd_core.views import Designs
 
 ROWS, THUMBNAILS, BINS = 1000, 16, 50
@@ -58,7 +60,7 @@ def histogram(everything: pd.Series, kept: pd.Series) -> Figure:
             x=(edges[1:] + edges[:-1]) / 2,
             y=np.histogram(values.dropna().clip(edges[0], edges[-1]), edges)[0],
             name=name,
-            marker={"color": series.COLOURS[series.TRAINING], "opacity": opacity},
+            marker={"color": COLOURS[TRAINING], "opacity": opacity},
         )
     return figure.update_layout(barmode="overlay", bargap=0.05, showlegend=False)
 
@@ -91,7 +93,7 @@ with frame.page("Data"):
     columns = st.columns(3)
     for index, column in enumerate(shown):
         with columns[index % 3]:
-            charts.show(histogram(table[column], kept[column]), f"histogram-{memo.token(column)}")
+            drawings.show(histogram(table[column], kept[column]), f"histogram-{memo.token(column)}")
 
     st.markdown("##### Gallery")
     if st.button("Show others", help="Draw another random sample of the filtered designs."):

@@ -5,10 +5,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import charts, controls, frame, state, tables
-from pages.widgets.text import brief_name, escaped
+from pages.widgets import controls, drawings, frame, state, tables
+from pages.widgets.text import escaped
 from rdd_core import surrogate, workflow
-from rdd_core.plots import palette
+from rdd_core.plots import charts, palette
+from rdd_core.plots.words import brief_name
 from rdd_core.problems.problem import Problem
 from rdd_core.results import comparing
 from rdd_core.table.briefing import measured_domain
@@ -53,7 +54,7 @@ def parity(found: dict[str, Any], across: str, up: str, key: str) -> None:
     marker = {"color": palette.colour(0), "size": 4, "opacity": 0.5}
     figure.add_scatter(x=actual, y=predicted, mode="markers", marker=marker, name="Held out")
     charts.add_diagonal(figure, min(actual), max(actual))
-    charts.show(figure, key)
+    drawings.show(figure, key)
 
 
 def learned(problem: Problem) -> None:
@@ -109,7 +110,7 @@ def quality(problem: Problem, card: dict[str, Any]) -> None:
         figure = charts.axes("Share of the total gain [%]", "", 400)
         names = [palette.plain(name) for name in shares.index]
         figure.add_bar(x=100 * shares, y=names, orientation="h", marker_color=palette.colour(0))
-        charts.show(figure.update_yaxes(type="category"), "importances")
+        drawings.show(figure.update_yaxes(type="category"), "importances")
 
 
 with frame.page("Reward model"):

@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import background, charts, frame, saved, tables
-from pages.widgets.series import Series
-from pages.widgets.text import brief_name, escaped
+from pages.widgets import background, drawings, frame, saved, tables
+from pages.widgets.text import escaped
 from rdd_core import jobs, workspace
 from rdd_core.domain import Fidelity
-from rdd_core.plots import palette
+from rdd_core.plots import charts, palette
+from rdd_core.plots.series import Series
+from rdd_core.plots.words import brief_name
 from rdd_core.results import comparing
 from rdd_core.runtime import storage
 
@@ -59,9 +60,9 @@ def compare(ids: list[str]) -> None:
         st.warning("These runs have different briefs, so the comparison is not like for like.")
     left, right = st.columns(2)
     with left:
-        charts.show(charts.boxes(chosen, False), "boxes")
+        drawings.show(charts.boxes(chosen, False), "boxes")
     with right:
-        charts.show(charts.densities(chosen, False), "densities")
+        drawings.show(charts.densities(chosen, False), "densities")
     st.caption(f"The plots are by {escaped(problem.domain.solvers[Fidelity.FINAL])}.")
 
 

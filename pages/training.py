@@ -6,9 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import background, controls, frame, state
-from pages.widgets.text import brief_name, escaped
+from pages.widgets.text import escaped
 from rdd_core import jobs, workspace
 from rdd_core.domain import Domain, Fidelity
+from rdd_core.plots.words import brief_name
 from rdd_core.problems.problem import Problem
 
 JOBS_SHOWN = 8

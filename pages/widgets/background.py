@@ -6,10 +6,11 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import charts, frame, series
+from pages.widgets import drawings, frame
 from pages.widgets.text import escaped
 from rdd_core.jobs import Job, Status
-from rdd_core.plots import palette
+from rdd_core.plots import charts, palette
+from rdd_core.plots.series import COLOURS, TUNED, UNGUIDED
 
 _CURVES = {
     "loss": "Denoising loss",
@@ -53,12 +54,12 @@ def _state(job: Job, status: Status) -> None:
 def curves(job: Job, status: Status) -> None:
     table = pd.DataFrame(status.curves)
     names = [name for name in table if name != "step"]
-    colours = {"train": series.UNGUIDED, "finetune": series.TUNED}
-    colour = series.COLOURS.get(colours.get(job.verb, ""), palette.colour(0))
+    colours = {"train": UNGUIDED, "finetune": TUNED}
+    colour = COLOURS.get(colours.get(job.verb, ""), palette.colour(0))
     for name, column in zip(names, st.columns(max(len(names), 1)), strict=False):
         figure = charts.axes("Step" if job.verb == "train" else "Round", "", 220)
         mode = "lines+markers" if len(table) < 50 else "lines"
         figure.add_scatter(x=table.get("step"), y=table[name], mode=mode, line_color=colour)
         with column:
             st.caption(escaped(_CURVES.get(name, name)))
-            charts.show(figure, f"curve-{job.id}-{name}")
+            drawings.show(figure, f"curve-{job.id}-{name}")

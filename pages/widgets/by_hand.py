@@ -3,9 +3,10 @@
 import streamlit as st
 
 from pages.widgets import controls, downloads, frame, memo, state
-from pages.widgets.text import escaped, summary
+from pages.widgets.text import escaped
 from rdd_core.brief import Brief
 from rdd_core.formats.files import Upload
+from rdd_core.plots.words import summary
 from rdd_core.problems.briefing import as_problem
 from rdd_core.simulation import loop
 from rdd_core.table import briefing

@@ -1,11 +1,13 @@
 """Showing what a domain's `Views` draw: panels, thumbnails and the 3D scene."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 import streamlit as st
+from plotly.graph_objects import Figure
 
-from pages.widgets import charts, memo
+from pages.widgets import memo
 from pages.widgets.text import escaped
 from rdd_core.domain import Domain
 from rdd_core.problems.problem import Problem
@@ -13,6 +15,11 @@ from rdd_core.views import Designs, Panel
 
 MOST = 8
 """Designs in one drawing: as many as there are colours."""
+
+
+def show(figure: Figure, key: str, **options: Any) -> None:
+    config = {"displaylogo": False, "showSendToCloud": False}
+    st.plotly_chart(figure, key=key, config=config, **options)
 
 
 def panels(found: Iterable[Panel], key: str) -> None:
@@ -27,7 +34,7 @@ def panels(found: Iterable[Panel], key: str) -> None:
             if is_table:
                 st.dataframe(panel.content, hide_index=panel.content.index.dtype.kind == "i")
             else:
-                charts.show(panel.content, f"{key}-{index}")
+                show(panel.content, f"{key}-{index}")
             if panel.caption:
                 st.caption(escaped(panel.caption))
 
@@ -51,4 +58,4 @@ def scene(problem: Problem, designs: Designs, key: str) -> None:
 
 def gallery(domain: Domain, designs: Designs, key: str) -> None:
     made = memo.token("gallery", domain.name, designs)
-    charts.show(memo.remembered(made, lambda: domain.views().gallery(designs)), key)
+    show(memo.remembered(made, lambda: domain.views().gallery(designs)), key)

@@ -20,9 +20,10 @@ from pages.widgets import (
     verification,
 )
 from pages.widgets.controls import Sampling
-from pages.widgets.series import GUIDED, TUNED, UNGUIDED, Series
-from pages.widgets.text import brief_name, escaped, summary
+from pages.widgets.text import escaped
 from rdd_core import jobs, registry, workflow, workspace
+from rdd_core.plots.series import GUIDED, TRAINING, TUNED, UNGUIDED, Series
+from rdd_core.plots.words import brief_name, summary
 from rdd_core.problems.briefing import as_problem
 from rdd_core.problems.problem import Problem
 from rdd_core.results import comparing
@@ -118,7 +119,7 @@ def _sampled(
     problem: Problem, plans: dict[str, Sampling], bar: DeltaGenerator, plots: DeltaGenerator | None
 ) -> dict[str, Series]:
     """Every series. The plots are drawn without the fine-tuned one if that has yet to be made."""
-    found = {series.TRAINING: series.training(problem, bar)}
+    found = {TRAINING: series.training(problem, bar)}
     found |= {
         name: series.generated(name, problem, plans[name], bar) for name in (UNGUIDED, GUIDED)
     }

@@ -4,8 +4,9 @@ import numpy as np
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from pages.widgets import charts, drawings, memo, selection, series
-from pages.widgets.series import Series
+from pages.widgets import drawings, memo, selection
+from rdd_core.plots import charts
+from rdd_core.plots.series import COLOURS, TRAINING, Series
 from rdd_core.results import novelty
 from rdd_core.views import Designs
 
@@ -57,9 +58,9 @@ def _map(each: Series) -> Figure:
     figure.add_scatter(
         x=backdrop[:, 0],
         y=backdrop[:, 1],
-        name=series.TRAINING,
+        name=TRAINING,
         mode="markers",
-        marker={"color": series.COLOURS[series.TRAINING], "size": 3, "opacity": 0.4},
+        marker={"color": COLOURS[TRAINING], "size": 3, "opacity": 0.4},
         hoverinfo="skip",
     )
     x, y = places.T

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import streamlit as st
 
-from pages.widgets import aims, charts, downloads, drawings, picker, selection, state, tables
-from pages.widgets.series import Series
+from pages.widgets import aims, downloads, drawings, picker, selection, state, tables
 from pages.widgets.text import escaped
 from rdd_core.domain import Fidelity
+from rdd_core.plots import charts
+from rdd_core.plots.series import Series
 from rdd_core.problems.problem import Problem
 from rdd_core.results.judging import VERIFIED
 from rdd_core.results.runs import Run
@@ -46,9 +47,9 @@ def distributions(all_series: Sequence[Series], feasible_only: bool, key: str = 
     left, right = st.columns(2)
     with left:
         line = start if start is not None and np.isfinite(start) else None
-        charts.show(charts.boxes(all_series, feasible_only, line), f"boxes{key}")
+        drawings.show(charts.boxes(all_series, feasible_only, line), f"boxes{key}")
     with right:
-        charts.show(charts.densities(all_series, feasible_only), f"densities{key}")
+        drawings.show(charts.densities(all_series, feasible_only), f"densities{key}")
 
 
 def provenance(run: Run) -> None:

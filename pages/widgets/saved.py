@@ -17,11 +17,12 @@ from pages.widgets import (
     sweeps,
     verification,
 )
-from pages.widgets.text import brief_name, escaped, summary
+from pages.widgets.text import escaped
 from rdd_core import brief as briefs
 from rdd_core import jobs, registry
 from rdd_core.errors import InputError
 from rdd_core.jobs import Job, Status
+from rdd_core.plots.words import brief_name, summary
 from rdd_core.problems.briefing import as_problem
 from rdd_core.results import runs
 from rdd_core.results.runs import Run

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from pages.widgets import charts
-from pages.widgets.series import Series
+from pages.widgets import drawings
+from rdd_core.plots.series import Series
 
 _DEFAULT = 3
 
@@ -45,7 +45,7 @@ def plot(each: Series, figure: Figure, key: str) -> None:
         if ranks:
             select(each, [(r["0"] if isinstance(r, dict) else r[0]) - 1 for r in ranks])
 
-    charts.show(figure, key, on_select=picked)
+    drawings.show(figure, key, on_select=picked)
 
 
 def _parameters(each: Series) -> Sequence:

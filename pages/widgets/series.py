@@ -1,6 +1,6 @@
 """The runs that Generate sets side by side, each made once for its settings."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,30 +9,10 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.widgets import frame, memo
 from pages.widgets.controls import FINE_TUNED, Sampling
 from rdd_core import workflow, workspace
-from rdd_core.plots import palette
+from rdd_core.plots.series import COLOURS, GUIDED, OPTIMISED, TRAINING, TUNED, UNGUIDED, Series
 from rdd_core.problems.problem import Problem
 from rdd_core.results import comparing
 from rdd_core.results.runs import Run
-
-TRAINING, UNGUIDED, GUIDED = "Training data", "Pre-trained", "Guided"
-TUNED, OPTIMISED = "Fine-tuned + guided", "Optimised"
-COLOURS = {
-    TRAINING: palette.GREY,
-    UNGUIDED: palette.colour(1),
-    GUIDED: palette.colour(0),
-    TUNED: palette.colour(2),
-    OPTIMISED: palette.colour(3),
-}
-
-
-@dataclass(frozen=True)
-class Series:
-    """A run under its name in plots. `key` tells it from every other."""
-
-    name: str
-    run: Run
-    key: str
-    colour: str
 
 
 def plans(problem: Problem, sampling: Sampling) -> dict[str, Sampling]:

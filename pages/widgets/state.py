@@ -5,10 +5,11 @@ import tomllib
 import streamlit as st
 from numpy.typing import NDArray
 
-from pages.widgets.text import escaped, summary
+from pages.widgets.text import escaped
 from rdd_core import brief as briefs
 from rdd_core.brief import Brief
 from rdd_core.domain import Domain
+from rdd_core.plots.words import summary
 from rdd_core.problems.briefing import as_problem
 from rdd_core.problems.problem import Problem
 from rdd_core.results import comparing

@@ -8,11 +8,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.widgets import charts, fields, series, tables
+from pages.widgets import drawings, fields, series, tables
 from pages.widgets.controls import Sampling
-from pages.widgets.series import Series
 from pages.widgets.text import escaped
 from rdd_core.domain import Fidelity
+from rdd_core.plots import charts
+from rdd_core.plots.series import GUIDED, UNGUIDED, Series
 from rdd_core.problems.briefing import as_problem
 from rdd_core.problems.problem import Problem
 
@@ -34,18 +35,18 @@ def over_candidates(problem: Problem, plans: Mapping[str, Sampling], bar: DeltaG
     if not chosen:
         st.info("Choose values of M to compare.")
         return
-    count = min(plans[series.GUIDED].count, _SWEEP_COUNT)
+    count = min(plans[GUIDED].count, _SWEEP_COUNT)
     runs = {
         m: [
             series.generated(
                 name, problem, series.with_candidates(replace(plan, count=count), m), bar
             )
             for name, plan in plans.items()
-            if name != series.UNGUIDED
+            if name != UNGUIDED
         ]
         for m in sorted(chosen)
     }
-    charts.show(charts.sweep(series.training(problem, bar), runs), "sweep-boxes")
+    drawings.show(charts.sweep(series.training(problem, bar), runs), "sweep-boxes")
     st.caption(f"{count} designs a box, by {escaped(problem.domain.solvers[Fidelity.FINAL])}.")
     rows = [
         {
@@ -109,7 +110,7 @@ def _target(name: str, tried: list[Series]) -> None:
         mode="markers",
         marker={"color": tried[0].colour, "opacity": 0.4},
     )
-    charts.show(figure, f"target-{name}")
+    drawings.show(figure, f"target-{name}")
     misses = np.nan_to_num(np.abs(achieved[0] - requested[0]), nan=np.inf)
     within = np.mean(misses <= tolerance)
     text = f"{within:.0%} are within ±{tolerance:.3g} of {requested[0]:.5g}. "

@@ -8,9 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import memo, selection
-from pages.widgets.series import Series
 from pages.widgets.text import escaped, with_unit
 from rdd_core.domain import Fidelity
+from rdd_core.plots.series import Series
 from rdd_core.problems.problem import Bound, Problem
 from rdd_core.results import comparing
 from rdd_core.results.judging import VERIFIED

@@ -3,7 +3,6 @@
 import re
 
 from rdd_core.domain import Field
-from rdd_core.problems.problem import Problem
 
 
 def escaped(text: object) -> str:
@@ -19,37 +18,3 @@ def with_unit(label: str, unit: str) -> str:
 
 def field_label(field: Field) -> str:
     return escaped(with_unit(field.label, field.unit))
-
-
-def brief_name(problem: Problem) -> str:
-    return problem.brief.name or problem.domain.title
-
-
-def objective_axis(problem: Problem) -> str:
-    return f"{problem.objective_title}, {'higher' if problem.sign > 0 else 'lower'} is better"
-
-
-def summary(problem: Problem) -> str:
-    """What a brief asks, in a line."""
-    brief = problem.brief
-    goals = [f"{goal.goal[:-2]}se {problem.title(goal.metric)}" for goal in brief.objectives]
-    parts = [(" against " if brief.pareto else " and ").join(goals) or "meet the targets"]
-    parts += [f"{problem.title(name)} = {value:.5g}" for name, value in brief.targets.items()]
-    parts += [
-        f"{name} = {value if isinstance(value, str) else format(value, '.5g')}"
-        for name, value in list(brief.locked.items())[:6]
-    ]
-    if len(brief.points) > 1:
-        parts.append(f"{len(brief.points)} operating points")
-    for point in brief.points if len(brief.points) == 1 else ():
-        fields = problem.domain.point_fields
-        parts += [
-            f"{fields[name].label} {value:,.8g} {fields[name].unit}".strip().replace(" °", "°")
-            for name, value in point.conditions.items()
-            if name in fields and (len(point.conditions) < 3 or value != fields[name].default)
-        ]
-    parts.append(f"{len(brief.limits)} limits")
-    if brief.start:
-        parts.append(f"starting from {brief.start.name}")
-    line = " · ".join(parts)
-    return line[0].upper() + line[1:]

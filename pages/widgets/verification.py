@@ -7,8 +7,8 @@ from dataclasses import replace
 import streamlit as st
 
 from pages.widgets import frame
-from pages.widgets.series import Series
 from pages.widgets.text import escaped
+from rdd_core.plots.series import Series
 from rdd_core.results import judging
 from rdd_core.results.runs import Run
 from rdd_core.runtime.progress import Progress

@@ -5,20 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import streamlit as st
 from numpy.typing import NDArray
 from plotly.graph_objects import Figure
 from scipy.ndimage import gaussian_filter1d
 
-from pages.widgets.series import Series
-from pages.widgets.text import objective_axis
 from rdd_core.plots.palette import GREY, plain
-
-_CONFIG = {"displaylogo": False, "showSendToCloud": False}
-
-
-def show(figure: Figure, key: str, **options: Any) -> None:
-    st.plotly_chart(figure, key=key, config=_CONFIG, **options)
+from rdd_core.plots.series import Series
+from rdd_core.plots.words import objective_axis
 
 
 def axes(x: str, y: str, height: int = 320) -> Figure:
