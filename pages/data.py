@@ -6,10 +6,11 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from pages.widgets import downloads, drawings, frame, memo, state, tables
-from pages.widgets.text import escaped, with_unit
+from pages.widgets.text import escaped
 from rdd_core import registry
 from rdd_core.plots import charts
 from rdd_core.plots.series import COLOURS, TRAINING
+from rdd_core.plots.words import with_unit
 from rdd_core.views import Designs
 
 ROWS, THUMBNAILS, BINS = 1000, 16, 50

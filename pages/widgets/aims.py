@@ -3,9 +3,10 @@
 import streamlit as st
 
 from pages.widgets import fields, memo, picker
-from pages.widgets.text import escaped, with_unit
+from pages.widgets.text import escaped
 from rdd_core.brief import Brief
 from rdd_core.domain import Domain, Field, Metric
+from rdd_core.plots.words import with_unit
 from rdd_core.problems import briefing
 from rdd_core.problems.aiming import aimed
 

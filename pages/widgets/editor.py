@@ -8,11 +8,12 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import fields
-from pages.widgets.text import escaped, with_unit
+from pages.widgets.text import escaped
 from rdd_core import brief as briefs
 from rdd_core.brief import Brief, Limit
 from rdd_core.domain import Domain
 from rdd_core.errors import InputError
+from rdd_core.plots.words import with_unit
 
 Row = dict[str, Any]
 _Text, _Choice = st.column_config.TextColumn, st.column_config.SelectboxColumn

@@ -3,6 +3,7 @@
 import re
 
 from rdd_core.domain import Field
+from rdd_core.plots.words import with_unit
 
 
 def escaped(text: object) -> str:
@@ -10,10 +11,6 @@ def escaped(text: object) -> str:
     # Emoji and bare links are found after backslashes are read, so those need breaking up.
     broken = re.sub(r"(:|@|www)(?=\S)", "\\1\u200b", " ".join(str(text).split()))
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", broken)
-
-
-def with_unit(label: str, unit: str) -> str:
-    return f"{label} [{unit}]" if unit else label
 
 
 def field_label(field: Field) -> str:

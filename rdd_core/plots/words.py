@@ -3,6 +3,10 @@
 from rdd_core.problems.problem import Problem
 
 
+def with_unit(label: str, unit: str) -> str:
+    return f"{label} [{unit}]" if unit else label
+
+
 def brief_name(problem: Problem) -> str:
     return problem.brief.name or problem.domain.title
 
