@@ -20,7 +20,7 @@ from rdd_core.errors import InputError, unknown
 from rdd_core.runtime import storage
 from rdd_core.runtime.progress import Progress
 
-VERBS = {"train": "models", "finetune": "models", "optimize": "runs"}
+VERBS = {"train": "models", "finetune": "models", "generate": "runs", "optimize": "runs"}
 """The workflow's verbs that can run as jobs, and the kind of folder that each makes."""
 
 _START_SECONDS = 60

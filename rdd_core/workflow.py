@@ -276,11 +276,14 @@ def _surrogate(problem: Problem, reward: str, report: Report) -> tuple["Surrogat
     """The reward model that `reward` names, if it names one, and the guide's name."""
     if reward == "physics":
         return None, problem.domain.solvers[Fidelity.DRAFT]
-    if reward != "xgboost" and not Path(reward).is_dir():
-        raise unknown("reward", reward, REWARDS)
+    folder: Path | None = None
+    if reward != "xgboost":
+        try:
+            folder = workspace.find("surrogates", reward)
+        except InputError:
+            raise unknown("reward", reward, REWARDS) from None
     from rdd_core import surrogate
 
-    folder: Path | None = Path(reward)
     if reward == "xgboost":
         key, stored = surrogate.key(problem), workspace.listing("surrogates")
         folder = next((path for path, card in stored.items() if card["key"] == key), None)

@@ -42,9 +42,13 @@ def read_record(path: Path) -> dict[str, Any]:
     except FileNotFoundError:
         raise InputError(f"There is no {path.name} in {path.parent}.") from None
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is damaged, or was not written by RDD.") from error
+        raise damaged(path) from error
     check_format(version, str(path))
     return content
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged, or was not written by RDD.")
 
 
 def check_format(version: object, what: str) -> None:
@@ -88,6 +92,14 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
             draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def remove_folder(folder: Path) -> None:
+    """It vanishes in one step, so that no reader finds half of it."""
+    draft = _draft(folder)
+    draft.mkdir()
+    folder.rename(draft / folder.name)
+    shutil.rmtree(draft, ignore_errors=True)
 
 
 def _draft(path: Path) -> Path:
