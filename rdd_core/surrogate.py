@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from torch import Tensor
 
 from rdd_core.domain import Fidelity, Field, filled
 from rdd_core.errors import InputError, unknown
+from rdd_core.method.forest import Forest, forest
 from rdd_core.problems.problem import Problem, Values
 from rdd_core.runtime import storage
 from rdd_core.runtime.progress import Progress, Report, part, silent
@@ -54,10 +55,20 @@ class Regressor:
 
     booster: xgboost.Booster
     logarithmic: bool
+    _forests: dict[torch.device, Forest] = field(default_factory=dict, compare=False)
 
     def predict(self, features: NDArray) -> NDArray:
         values = self.booster.inplace_predict(features)
         return np.exp(values) if self.logarithmic else values
+
+    def __call__(self, features: Tensor) -> Tensor:
+        """`predict`, without leaving the features' device."""
+        if features.is_cpu:
+            return torch.as_tensor(self.predict(features.numpy()))
+        if features.device not in self._forests:
+            self._forests[features.device] = forest(self.booster, features.device)
+        values = self._forests[features.device].predict(features)
+        return values.exp() if self.logarithmic else values
 
 
 @dataclass(frozen=True)
@@ -78,13 +89,12 @@ class Surrogate:
         values = self.problem.measure(x, Fidelity.DRAFT, set(exact) - set(solved))
         values |= {c: x.new_full((len(x),), self.card["constants"][c]) for c in solved}
         features = _features(self.problem, x)[1]
-        for column, regressor in self.regressors.items():
-            values[column] = torch.as_tensor(regressor.predict(features), device=x.device)
-        return values
+        return values | {column: model(features) for column, model in self.regressors.items()}
 
     def refitted(self, x: Tensor) -> "Surrogate":
         """With a few more trees, fitted to the physics at designs that the search has reached."""
-        features, labels = _features(self.problem, x)[1], self.problem.measure(x, Fidelity.FAST)
+        features = _features(self.problem, x)[1].cpu().numpy()
+        labels = self.problem.measure(x, Fidelity.FAST)
         settings = Settings(trees=40, depth=5, learning_rate=0.15)
         regressors = {
             column: regress(features, labels[column].cpu().numpy(), settings, after=regressor)
@@ -163,7 +173,8 @@ def fit(problem: Problem, settings: Settings, report: Report = silent) -> Surrog
     labels = {c: v.numpy() for c, v in problem.measure(x, Fidelity.FAST, solved).items()} | measured
     constants = {c: float(np.nanmax(v)) for c, v in labels.items() if np.nanstd(v) == 0}
     learned = [column for column in solved if column not in constants]
-    names, features = _features(problem, x)
+    names, table = _features(problem, x)
+    features = table.numpy()
     test = held_out(data.groups, settings.split, settings.seed)
     regressors, columns = {}, {}
     for index, column in enumerate(learned):
@@ -204,10 +215,10 @@ def key(problem: Problem) -> str:
     return hashlib.sha256(json.dumps([shaping, solved], sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _features(problem: Problem, x: Tensor) -> tuple[list[str], NDArray]:
+def _features(problem: Problem, x: Tensor) -> tuple[list[str], Tensor]:
     features = problem.domain.features(x, problem.brief)
     table = torch.stack(list(features.values()), 1)
-    return list(features), table.where(table.isfinite(), torch.nan).cpu().numpy()
+    return list(features), table.where(table.isfinite(), torch.nan)
 
 
 def _quality(

@@ -13,6 +13,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from rdd_core.runtime.compute import dense
+
 PARAMETERS = (
     *(f"upper_{i}" for i in range(1, 9)),
     *(f"lower_{i}" for i in range(1, 9)),
@@ -101,8 +103,10 @@ def _tables(device: torch.device) -> dict[str, Tensor]:
         "camber": shapes.mean(1),
         "fullness": (shapes[:, 0] - shapes[:, 1]) / (np.sqrt(_X) * (1 - _X)),
         "wedge": (wedge[:, 0] - wedge[:, 1]) / (2 * (1 - _X_WEDGE)),
-        "slope": slope.reshape(18, -1),
-        "bend": (bend * np.array([-1, 1])[:, None]).reshape(18, -1),
+        "slope_0": slope[:, 0],
+        "slope_1": slope[:, 1],
+        "bend_0": -bend[:, 0],
+        "bend_1": bend[:, 1],
     }
     return {name: torch.tensor(t, dtype=torch.float32, device=device) for name, t in tables.items()}
 
@@ -114,7 +118,7 @@ def ordinate_matrix(x: tuple[float, ...], device: torch.device) -> Tensor:
 
 
 def _curve(sections: Tensor, name: str) -> Tensor:
-    return sections @ _tables(sections.device)[name]
+    return dense(sections, _tables(sections.device)[name].T)
 
 
 def _peak_position(sections: Tensor, y: Tensor) -> Tensor:
@@ -183,8 +187,7 @@ def reversals(sections: Tensor, side: int, *, graded: bool = False) -> Tensor:
     A count gives a search no slope. When `graded`, the last reversal counts for less the
     shallower the hollows are, but never for nothing, so whole-number limits mean the same.
     """
-    tables = _tables(sections.device)
-    slope, bend = (sections @ tables[name].chunk(2, 1)[side] for name in ("slope", "bend"))
+    slope, bend = (_curve(sections, f"{name}_{side}") for name in ("slope", "bend"))
     stretch = 1 + slope**2
     curvature = bend / (stretch * stretch.sqrt())
     # Each station takes the sign of the last one that had any; the nose is convex.

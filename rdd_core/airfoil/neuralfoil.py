@@ -12,12 +12,13 @@ import torch
 from torch import Tensor
 
 from rdd_core.airfoil.geometry import GAP, LOWER, NOSE, UPPER
-from rdd_core.runtime.compute import chunk_rows, dense, in_chunks
+from rdd_core.runtime.chunks import ROWS, in_chunks
+from rdd_core.runtime.compute import aligned, dense
 
 EDGE_STATIONS = (np.arange(32) + 0.5) / 32
 """Where along the chord the networks give the boundary layer's edge speed."""
 
-_COEFFICIENTS = tuple(range(6))
+_COEFFICIENTS = tuple(range(8))  # six are used; eight suit a GPU's products
 _EDGE_SPEEDS = (*range(70, 102), *range(166, 198))
 
 
@@ -77,7 +78,6 @@ def pressures(sections: Tensor, angle_deg: Tensor, flow: Flow) -> Tensor:
     return (1 - ((straight - mirrored.flip(1)) / 2) ** 2) * flow.compressibility
 
 
-@torch.no_grad()
 def _run(
     sections: Tensor,
     angles_deg: Tensor,
@@ -93,23 +93,24 @@ def _run(
     device, (count, cases) = sections.device, angles_deg.shape
     networks = [_layers(size, outputs, dtype, device) for size in sizes]
     to_inputs, offsets, _ = _encoding(flows, device)
-    centre, root = _training_spread(device)
+    whitening = _training_spread(device)
 
     def both_ways(shapes: Tensor, angles: Tensor) -> Tensor:
         terms = torch.stack([(2 * angles).sin(), angles.cos(), angles.sin() ** 2], 2)
-        inputs = terms @ to_inputs[18:] + offsets + (shapes @ to_inputs[:18])[:, None]
-        inputs, results = inputs.view(-1, 25), []
+        known = torch.cat([shapes[:, None].expand(-1, cases, -1), terms], 2).flatten(0, 1)
+        inputs = dense(known, to_inputs).view(-1, cases, 64).add_(offsets).view(-1, 32)
+        reduced, results = inputs.to(dtype), []
         for layers in networks:
-            h = inputs.to(dtype)
+            h = reduced
             for weight, bias in layers[:-1]:
                 h = dense(h, weight, bias, silu=True)
-            results.append(dense(h, *layers[-1]).float())
-        y = torch.stack(results, 2)
+            results.append(dense(h, *layers[-1]))
+        y = torch.stack(results, 2).float()
         if outputs[0] == 0:  # confidence fades with the Mahalanobis distance from the training set
-            y[:, 0] -= torch.linalg.vector_norm((inputs - centre) @ root, dim=1)[:, None] ** 2 / 50
+            y[:, 0] -= torch.linalg.vector_norm(dense(inputs, *whitening), dim=1)[:, None] ** 2 / 50
         return y
 
-    rows = max(chunk_rows(device) // (2 * cases), 1)
+    rows = max(ROWS // (2 * cases), 1)
     y = in_chunks(both_ways, sections.float(), angles_deg.deg2rad(), size=rows)
     return y.view(count, cases, 2, len(outputs), len(sizes)).permute(2, 3, 4, 0, 1).contiguous()
 
@@ -119,7 +120,8 @@ def _encoding(flows: tuple[Flow, ...], device: torch.device) -> tuple[Tensor, Te
     """The affine map from a section and 3 angle terms to 25 inputs and their 25 mirror images.
 
     Returns:
-        The (21, 50) matrix, and each flow's (50,) offsets and its compressibility factor.
+        The (64, 21) matrix, and each flow's (64,) offsets and its compressibility factor. Both
+        sets of inputs are padded to 32.
     """
     straight, mirrored = torch.eye(21, 25), torch.eye(21, 25)
     straight[GAP, GAP] = mirrored[GAP, GAP] = 50
@@ -129,10 +131,10 @@ def _encoding(flows: tuple[Flow, ...], device: torch.device) -> tuple[Tensor, Te
     for flow in flows:
         air = [0.0] * 21 + [(math.log(flow.reynolds) - 12.5) / 3.5, (flow.ncrit - 9) / 4.5]
         trips = [flow.trip_upper, flow.trip_lower]
-        offsets.append([*air, *trips, *air, *reversed(trips)])
+        offsets.append([[*air, *trips], [*air, *reversed(trips)]])
     return (
-        torch.cat([straight, mirrored], 1).to(device),
-        torch.tensor(offsets, device=device),
+        torch.cat([aligned(straight).T, aligned(mirrored).T]).to(device),
+        aligned(torch.tensor(offsets, device=device)).flatten(1),
         torch.tensor([flow.compressibility for flow in flows], device=device),
     )
 
@@ -150,16 +152,17 @@ def _layers(
     weights = {key: t.to(device, dtype) for key, t in _weights(f"nn-{size}").items()}
     indices = sorted({int(key.split(".")[1]) for key in weights})
     *hidden, (weight, bias) = [
-        (weights[f"net.{i}.weight"], weights[f"net.{i}.bias"]) for i in indices
+        (aligned(weights[f"net.{i}.weight"]), weights[f"net.{i}.bias"]) for i in indices
     ]
     return [*hidden, (weight[list(outputs)], bias[list(outputs)])]
 
 
 @functools.cache
 def _training_spread(device: torch.device) -> tuple[Tensor, Tensor]:
-    """The mean of the networks' training inputs, and a square root of their inverse covariance."""
+    """The weight and bias that take the networks' training inputs to unit covariance about 0."""
     spread = _weights("scaled_input_distribution")
     inverse = spread["inv_cov_inputs_scaled"].double()
     values, axes = torch.linalg.eigh((inverse + inverse.T) / 2)
-    root = axes * values.clamp(min=0).sqrt()
-    return spread["mean_inputs_scaled"].to(device, torch.float32), root.to(device, torch.float32)
+    weight = (axes * values.clamp(min=0).sqrt()).T
+    bias = -weight @ spread["mean_inputs_scaled"].double()
+    return aligned(weight).to(device, torch.float32), bias.to(device, torch.float32)

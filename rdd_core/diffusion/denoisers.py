@@ -1,17 +1,22 @@
 """Networks that predict v = signal ε − noise x₀ from a noisy vector.
 
 Each takes x (n, d), times t (n,) and standardised conditions (n, c), in which NaN means "not
-given". The last two may have a single row that all of x shares.
+given". Sampling uses `frozen`, in which all of x shares one time and one row of conditions.
 """
 
+import copy
 import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rdd_core.runtime.compute import dense
+from rdd_core.runtime.compute import aligned, dense
+
+Frozen = Callable[[Tensor, Tensor], Callable[[Tensor], Tensor]]
+"""A time (1,) and conditions (1, c) to the function from x to v. It has no gradient."""
 
 _FREQUENCIES = 8
 
@@ -25,7 +30,14 @@ def _condition_features(conditions: Tensor) -> Tensor:
     return torch.cat([conditions.nan_to_num(0.0), conditions.isfinite().to(conditions.dtype)], 1)
 
 
-class ResidualMLP(nn.Module):
+class Denoiser(nn.Module):
+    def frozen(self, dtype: torch.dtype) -> Frozen:
+        """The network as it is now, computing in `dtype`."""
+        network = copy.deepcopy(self).to(dtype)
+        return lambda t, conditions: lambda x: network(x, t, conditions)
+
+
+class ResidualMLP(Denoiser):
     """Residual blocks whose hidden biases are set by the time and the conditions."""
 
     def __init__(self, size: int, conditions: int, width: int = 192, blocks: int = 3) -> None:
@@ -44,18 +56,46 @@ class ResidualMLP(nn.Module):
         _zero(self.leave)
 
     def forward(self, x: Tensor, t: Tensor, conditions: Tensor) -> Tensor:
-        dtype = self.enter.weight.dtype
-        features = torch.cat([_time_features(t), _condition_features(conditions)], 1)
-        biases = self.context(features.to(dtype)).chunk(len(self.inner), 1)
-        h = dense(x.to(dtype), self.enter.weight, self.enter.bias)
+        h = self.enter(x)
+        biases = _biases(self.context, t, conditions).chunk(len(self.inner), 1)
         for inner, outer, bias in zip(self.inner, self.outer, biases, strict=True):
-            assert isinstance(inner, nn.Linear) and isinstance(outer, nn.Linear)
-            if len(bias) == 1:
-                hidden = dense(h, inner.weight, bias[0], silu=True)
-            else:
-                hidden = functional.silu(inner(h) + bias)
-            h = dense(hidden, outer.weight, outer.bias).add_(h)
-        return dense(h, self.leave.weight, self.leave.bias).float()
+            h = h + outer(functional.silu(inner(h) + bias))
+        return self.leave(h).float()
+
+    @torch.no_grad()
+    def frozen(self, dtype: torch.dtype) -> Frozen:
+        """The same function with little over half the arithmetic.
+
+        The residual stream is a linear map of x and the activations so far. That map is multiplied
+        into each layer that reads the stream, which is then never formed.
+        """
+        weights, context = self.state_dict(), copy.deepcopy(self.context)
+        stream, offset, layers = aligned(weights["enter.weight"]), weights["enter.bias"], []
+        for block in range(len(self.inner)):
+            inner = weights[f"inner.{block}.weight"]
+            layers.append(((inner @ stream).to(dtype), inner @ offset))
+            stream = torch.cat([stream, weights[f"outer.{block}.weight"]], 1)
+            offset = offset + weights[f"outer.{block}.bias"]
+        last = [aligned(p, 0).to(dtype) for p in (self.leave.weight @ stream, self.leave(offset))]
+
+        @torch.no_grad()
+        def at(t: Tensor, conditions: Tensor) -> Callable[[Tensor], Tensor]:
+            biases = _biases(context, t, conditions)[0].chunk(len(layers))
+            hidden = [(w, (a + b).to(dtype)) for (w, a), b in zip(layers, biases, strict=True)]
+
+            def velocity(x: Tensor) -> Tensor:
+                known = aligned(x.to(dtype))
+                for layer in hidden:
+                    known = torch.cat([known, dense(known, *layer, silu=True)], 1)
+                return dense(known, *last)[:, : x.shape[1]].float()
+
+            return velocity
+
+        return at
+
+
+def _biases(context: nn.Module, t: Tensor, conditions: Tensor) -> Tensor:
+    return context(torch.cat([_time_features(t), _condition_features(conditions)], 1))
 
 
 class _ConvBlock(nn.Module):
@@ -73,7 +113,7 @@ class _ConvBlock(nn.Module):
         return h + self.second(functional.silu(torch.addcmul(shift, self.first(h), 1 + scale)))
 
 
-class UNet(nn.Module):
+class UNet(Denoiser):
     """The 1D U-Net of Graves and Barati Farimani (arXiv:2408.15898, §3.4).
 
     x holds two channels of equal length. Time and conditions are fused by a bilinear layer and

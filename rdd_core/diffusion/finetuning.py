@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from rdd_core.diffusion.denoisers import Denoiser
 from rdd_core.diffusion.sampling import Reward, gaussian_like, predictor, trajectory
 from rdd_core.diffusion.schedule import Schedule
 from rdd_core.diffusion.training import adam, descend
 
 
 def reward_weighted_mle(
-    denoiser: nn.Module,
+    denoiser: Denoiser,
     schedule: Schedule,
     conditions: Tensor,
     reward: Reward,

@@ -9,10 +9,10 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
-from torch import Tensor, nn
+from torch import Tensor
 
 from rdd_core.diffusion.codec import Codec
-from rdd_core.diffusion.denoisers import DENOISERS
+from rdd_core.diffusion.denoisers import DENOISERS, Denoiser
 from rdd_core.diffusion.sampling import Predictor, predictor
 from rdd_core.diffusion.schedule import Schedule
 from rdd_core.errors import InputError
@@ -30,7 +30,7 @@ class Model:
     """
 
     kind: str
-    denoiser: nn.Module
+    denoiser: Denoiser
     schedule: Schedule
     codec: Codec
     conditions: dict[str, tuple[float, float]]

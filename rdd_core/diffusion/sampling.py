@@ -1,15 +1,16 @@
 """The one sampling loop: DDPM, and with M > 1 Algorithm 2 of arXiv:2508.01509."""
 
-import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from rdd_core.diffusion.denoisers import Denoiser
 from rdd_core.diffusion.schedule import Schedule
-from rdd_core.runtime.compute import chunk_rows, in_chunks, quick_dtype
+from rdd_core.runtime.chunks import in_chunks, rows_at_once, within_memory
+from rdd_core.runtime.compute import quick_dtype
 
 Reward = Callable[[Tensor], Tensor]
 """(n, d) clean vectors to (n,) rewards, higher is better. It is never differentiated."""
@@ -31,7 +32,7 @@ class Guidance:
 
 
 def predictor(
-    denoiser: nn.Module, schedule: Schedule, conditions: Tensor, scale: float = 1.0
+    denoiser: Denoiser, schedule: Schedule, conditions: Tensor, scale: float = 1.0
 ) -> Predictor:
     """A frozen, reduced-precision copy of the denoiser as a `Predictor`.
 
@@ -39,15 +40,14 @@ def predictor(
         conditions: (1, c) standardised, NaN where not given.
         scale: classifier-free guidance; 0 ignores the conditions, 1 is the conditional model.
     """
-    network = copy.deepcopy(denoiser).to(quick_dtype(conditions.device))
+    network = denoiser.frozen(quick_dtype(conditions.device))
     blank = torch.full_like(conditions, torch.nan)
 
-    @torch.no_grad()
     def predict(x: Tensor, t: float) -> Tensor:
         time = x.new_full((1,), t)
-        v = in_chunks(lambda rows: network(rows, time, conditions), x)
+        v = in_chunks(network(time, conditions), x)
         if scale != 1:
-            v = torch.lerp(in_chunks(lambda rows: network(rows, time, blank), x), v, scale)
+            v = torch.lerp(in_chunks(network(time, blank), x), v, scale)
         signal, noise = schedule.at(t)
         return v.mul_(-noise).add_(x, alpha=signal)
 
@@ -81,6 +81,7 @@ def trajectory(
         yield x, clean
 
 
+@within_memory
 def sample(
     predict: Predictor,
     schedule: Schedule,
@@ -110,7 +111,7 @@ def sample(
 
 def _batch_rows(x: Tensor) -> int:
     """Candidates held at once: several chunks, so that a reward's fixed costs are shared."""
-    return chunk_rows(x.device) * (8 if x.is_cpu else 2)
+    return rows_at_once(x.device) * (8 if x.is_cpu else 2)
 
 
 def _choose(
@@ -136,7 +137,7 @@ def _choose(
         clean = predict(x, t)
         keys = guidance.reward(clean).nan_to_num(-1e30).view(-1, count)
         if guidance.temperature:
-            gumbel = -torch.empty_like(keys).exponential_(generator=generator).log()
+            gumbel = -(-torch.empty_like(keys).uniform_(generator=generator).log()).log()
             keys = keys + guidance.temperature * gumbel
         key, index = keys.max(0)
         x, clean = x[index * count + rows], clean[index * count + rows]

@@ -1,5 +1,6 @@
 """The noise schedule: x_t = signal(t) x₀ + noise(t) ε, from clean at t = 0 to pure noise at 1."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -31,8 +32,7 @@ class Schedule:
 
     def at(self, t: float) -> tuple[float, float]:
         """`levels` at one time, as plain numbers that need no device."""
-        signal, noise = self.levels(torch.tensor(t, dtype=torch.float64))
-        return signal.item(), noise.item()
+        return _levels_at(self, t)
 
     def transition(self, t: float, s: float) -> tuple[float, float, float]:
         """(a, b, σ) of the DDPM step from t to s < t: x_s ~ N(a x_t + b x̂₀, σ²).
@@ -43,3 +43,9 @@ class Schedule:
         kept = signal_t / signal_s
         beta = 1 - kept**2
         return kept * noise_s**2 / noise_t**2, signal_s * beta / noise_t**2, math.sqrt(beta)
+
+
+@functools.lru_cache(maxsize=4096)
+def _levels_at(schedule: Schedule, t: float) -> tuple[float, float]:
+    signal, noise = schedule.levels(torch.tensor(t, dtype=torch.float64))
+    return signal.item(), noise.item()

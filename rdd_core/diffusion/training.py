@@ -8,12 +8,21 @@ from torch import Tensor, nn
 
 from rdd_core.diffusion.sampling import gaussian_like
 from rdd_core.diffusion.schedule import Schedule
-from rdd_core.runtime.compute import quick_dtype
+from rdd_core.runtime.compute import quick_dtype, repeated
 
 
 def adam(denoiser: nn.Module, learning_rate: float) -> torch.optim.Optimizer:
-    on_meta = next(denoiser.parameters()).is_meta
-    return torch.optim.Adam(denoiser.parameters(), learning_rate, (0.9, 0.99), fused=not on_meta)
+    """On CUDA its rate is a tensor, so that a recorded step follows `set_rate`."""
+    like = next(denoiser.parameters())
+    rate = like.new_full((), learning_rate) if like.is_cuda else learning_rate
+    return torch.optim.Adam(
+        denoiser.parameters(), rate, (0.9, 0.99), fused=not like.is_meta, capturable=like.is_cuda
+    )
+
+
+def set_rate(optimizer: torch.optim.Optimizer, learning_rate: float) -> None:
+    group = optimizer.param_groups[0]
+    group["lr"] = group["lr"].fill_(learning_rate) if group["capturable"] else learning_rate
 
 
 def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> Tensor:
@@ -37,7 +46,8 @@ def denoising_loss(
     signal, noise = schedule.levels(t[:, None])
     epsilon = gaussian_like(clean, generator)
     reduced = quick_dtype(clean.device) == torch.bfloat16
-    with torch.autocast("cuda" if clean.is_cuda else "cpu", torch.bfloat16, enabled=reduced):
+    kind = "cuda" if clean.is_cuda else "cpu"
+    with torch.autocast(kind, torch.bfloat16, enabled=reduced, cache_enabled=False):
         v = denoiser(signal * clean + noise * epsilon, t, conditions.expand(len(clean), -1))
     return (v - (signal * epsilon - noise * clean)).square().mean()
 
@@ -61,11 +71,16 @@ def pretrain(
     """
     optimizer = adam(denoiser, learning_rate)
     batches = _batches(conditions, context, batch, generator)
+
+    def one_step() -> Tensor:
+        rows, given = next(batches)
+        return descend(optimizer, denoising_loss(denoiser, schedule, data[rows], given, generator))
+
+    losses = repeated(one_step, generator)
     for step in range(steps):
         warm_up, decay = min(1, 50 * (step + 1) / steps), math.cos(math.pi / 2 * step / steps) ** 2
-        optimizer.param_groups[0]["lr"] = learning_rate * warm_up * decay
-        rows, given = next(batches)
-        yield descend(optimizer, denoising_loss(denoiser, schedule, data[rows], given, generator))
+        set_rate(optimizer, learning_rate * warm_up * decay)
+        yield next(losses)
 
 
 def _batches(

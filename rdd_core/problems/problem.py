@@ -46,6 +46,7 @@ class Problem:
         brief = domain.complete(brief)
         domain.check(brief)
         self.domain, self.brief = domain, brief
+        self._starts: dict[torch.device, Tensor] = {}
         self._check_parameters()
         self.bounds = tuple(bound for limit in self._limits() for bound in self._bounds(limit))
         asked = [objective.metric for objective in brief.objectives]
@@ -153,8 +154,10 @@ class Problem:
     def start(self, device: torch.device) -> Tensor:
         """(1, d) the brief's starting design."""
         assert self.brief.start
-        row = [self.brief.start.parameters[name] for name in self.domain.parameters]
-        return torch.tensor([row], device=device)
+        if device not in self._starts:  # copying to a GPU waits for it
+            row = [self.brief.start.parameters[name] for name in self.domain.parameters]
+            self._starts[device] = torch.tensor([row], device=device)
+        return self._starts[device]
 
     def reported_columns(self) -> tuple[str, ...]:
         """The columns of a result: the objectives, the domain's usual figures, the limits."""

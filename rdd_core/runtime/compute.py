@@ -1,7 +1,7 @@
-"""Devices, precision and the one fast matrix product that every network here uses."""
+"""Devices, precision, CUDA graphs and the one fast matrix product that every network uses."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor
@@ -32,31 +32,49 @@ def quick_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def chunk_rows(device: torch.device) -> int:
-    """Rows that a network takes at once: cache-sized on a CPU, large enough to fill a GPU."""
-    return 2048 if device.type == "cpu" else 1 << 19
-
-
-def in_chunks(function: Callable[..., Tensor], *rows: Tensor, size: int | None = None) -> Tensor:
-    """`function(*rows)`, a few rows at a time."""
-    size = size or chunk_rows(rows[0].device)
-    if len(rows[0]) <= size:
-        return function(*rows)
-    return torch.cat([function(*part) for part in zip(*(r.split(size) for r in rows), strict=True)])
-
-
-def dense(x: Tensor, weight: Tensor, bias: Tensor, *, silu: bool = False) -> Tensor:
-    """`x @ weight.T + bias`, optionally through SiLU.
+def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, silu: bool = False) -> Tensor:
+    """`x @ weight.T + bias`, optionally through SiLU, for inference.
 
     PyTorch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN
     uses it and fuses the activation, but has no gradient and a set-up cost for each shape.
     """
-    if x.is_cpu and len(x) >= 256 and not torch.is_grad_enabled() and _has_onednn():
+    if x.is_cpu and len(x) >= 256 and _has_onednn():
         return torch.ops.mkldnn._linear_pointwise(
             x, weight, bias, "swish" if silu else "none", [], ""
         )
     y = functional.linear(x, weight, bias)
-    return functional.silu(y) if silu else y
+    return functional.silu(y, inplace=True) if silu else y
+
+
+def aligned(x: Tensor, dim: int = -1) -> Tensor:
+    """x with zeros added to make `dim` a multiple of 8, which a GPU's fast products need."""
+    return functional.pad(x.movedim(dim, -1), (0, -x.shape[dim] % 8)).movedim(-1, dim).contiguous()
+
+
+def repeated(step: Callable[[], Tensor], generator: torch.Generator) -> Iterator[Tensor]:
+    """The results of calling `step` again and again. It must never wait for its device.
+
+    On CUDA it is recorded as a graph and replayed: a training step is hundreds of kernels that
+    each take less time to run than to launch.
+    """
+    if generator.device.type != "cuda":
+        while True:
+            yield step()
+    with torch.cuda.device(generator.device):
+        main, side = torch.cuda.current_stream(), torch.cuda.Stream()
+    for _ in range(3):  # libraries and optimisers allocate on first use, which cannot be recorded
+        side.wait_stream(main)
+        with torch.cuda.stream(side):
+            result = step()
+        main.wait_stream(side)
+        yield result
+    graph = torch.cuda.CUDAGraph()
+    graph.register_generator_state(generator)
+    with torch.cuda.graph(graph, stream=side, capture_error_mode="thread_local"):
+        result = step()
+    while True:
+        graph.replay()
+        yield result.clone()
 
 
 @functools.cache
@@ -65,5 +83,5 @@ def _has_onednn() -> bool:
 
 
 def cores() -> int:
-    """How many solver processes to run at once: as many as PyTorch has threads."""
+    """How many things to run at once: as many as PyTorch has threads."""
     return torch.get_num_threads()

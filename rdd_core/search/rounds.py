@@ -8,11 +8,12 @@ archive in which no two are alike, which keeps the model varied.
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from rdd_core.diffusion.denoisers import Denoiser
 from rdd_core.diffusion.sampling import Guidance, Reward, predictor, sample
 from rdd_core.diffusion.schedule import Schedule
-from rdd_core.diffusion.training import adam, denoising_loss, descend
+from rdd_core.diffusion.training import adam, denoising_loss, descend, set_rate
 from rdd_core.search.archive import Archive
 
 
@@ -30,7 +31,7 @@ class Tuner:
 
     def __init__(
         self,
-        denoiser: nn.Module,
+        denoiser: Denoiser,
         schedule: Schedule,
         conditions: Tensor,
         archive: Archive,
@@ -58,7 +59,7 @@ class Tuner:
         for step, clean in enumerate(
             self.archive.draw(steps * batch, effective, self.generator).split(batch)
         ):
-            self._optimizer.param_groups[0]["lr"] = 1e-3 * min(1, 2 * (1 - step / steps))
+            set_rate(self._optimizer, 1e-3 * min(1, 2 * (1 - step / steps)))
             loss = denoising_loss(
                 self.denoiser, self.schedule, clean, self.conditions, self.generator
             )

@@ -16,7 +16,7 @@ from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
 from rdd_core.problems.briefing import as_problem
 from rdd_core.runtime import storage
-from rdd_core.runtime.compute import in_chunks
+from rdd_core.runtime.chunks import in_chunks
 from rdd_core.runtime.progress import Progress, Report
 from rdd_core.table import columns, predictor
 from rdd_core.table.importing import MIN_ROWS

@@ -77,14 +77,15 @@ def test_classifier_free_guidance_extrapolates_from_the_unconditional_estimate()
 
 
 @pytest.mark.parametrize("kind", DENOISERS)
-def test_a_shared_row_of_conditions_equals_one_for_each(kind):
+def test_a_frozen_network_gives_what_it_was_trained_to(kind):
     network = DENOISERS[kind](200, 2)
+    generator = seeded()
     for parameter in network.parameters():
-        parameter.data.normal_(0, 0.05, generator=seeded())
+        parameter.data.normal_(0, 0.05, generator=generator)
     x, t, given = torch.randn(300, 200), torch.tensor([0.4]), torch.tensor([[1.0, torch.nan]])
     each = network(x, t.expand(300), given.expand(300, -1))
     with torch.no_grad():
-        assert_close(network(x, t, given), each, atol=1e-4, rtol=1e-3)
+        assert_close(network.frozen(torch.float32)(t, given)(x), each, atol=1e-4, rtol=1e-3)
 
 
 @pytest.fixture
