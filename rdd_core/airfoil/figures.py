@@ -13,6 +13,7 @@ from rdd_core.plots.palette import colour, plain
 from rdd_core.views import Designs
 
 _GALLERY_COLUMNS = 4
+_CHORD = (-0.02, 1.02)
 
 
 def gallery(designs: Designs) -> Figure:
@@ -33,13 +34,14 @@ def gallery(designs: Designs) -> Figure:
         mode="text",
         hoverinfo="skip",
     )
-    figure.update_xaxes(visible=False).update_yaxes(visible=False, scaleanchor="x")
-    height = 40 + 260 * pitch * (row.max(initial=0) + 1)
+    across = [-0.03, 1.12 * column.max(initial=0) + 1.03]  # or a line's width is cut off
+    figure.update_xaxes(visible=False, range=across).update_yaxes(visible=False, scaleanchor="x")
+    height = 30 + 240 * pitch * (row.max(initial=0) + 1)
     return figure.update_layout(showlegend=False, height=height, margin=dict.fromkeys("lrtb", 0))
 
 
 def shapes(designs: Designs) -> Figure:
-    figure = _axes("x/c", "y/c").update_yaxes(scaleanchor="x")
+    figure = _axes("x/c", "y/c").update_xaxes(range=_CHORD).update_yaxes(scaleanchor="x")
     for design, (x, y) in enumerate(geometry.outlines(designs.parameters).transpose(0, 2, 1)):
         _add(figure, designs.names, design, x, y, shape="spline")
     return figure
@@ -56,7 +58,7 @@ def curvatures(designs: Designs) -> Figure:
 
 
 def pressures(names: Sequence[str], table: pd.DataFrame) -> Figure:
-    figure = _axes("x/c", "Cp").update_yaxes(autorange="reversed")
+    figure = _axes("x/c", "Cp").update_xaxes(range=_CHORD).update_yaxes(autorange="reversed")
     for (design, solver), rows in table.groupby(["design", "solver"]):
         _add(figure, names, design, rows["x"], rows["cp"], solver)
     return figure
@@ -72,7 +74,7 @@ def polar(names: Sequence[str], table: pd.DataFrame, x: str, y: str) -> Figure:
 
 
 def transition(names: Sequence[str], table: pd.DataFrame) -> Figure:
-    figure = _axes("Transition [x/c]", _title("cl"))
+    figure = _axes("Transition [x/c]", _title("cl")).update_xaxes(range=_CHORD)
     for (design, solver), rows in table[~table["tripped"]].groupby(["design", "solver"]):
         _add(figure, names, design, rows["transition_upper"], rows["cl"], solver)
         _add(figure, names, design, rows["transition_lower"], rows["cl"], solver, dash="dash")

@@ -7,32 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from numpy.typing import NDArray
 from plotly.graph_objects import Figure
 
-from rdd_core.airfoil import aerodynamics, dataset, figures, geometry, polars, xfoil
+from rdd_core.airfoil import aerodynamics, dataset, export, figures, geometry, polars, xfoil
 from rdd_core.airfoil.reading import read_outlines
 from rdd_core.brief import Brief, Point
 from rdd_core.domain import Domain, Fidelity, Field
-from rdd_core.formats.files import Upload, csv_bytes
-from rdd_core.views import Designs, Exporter, Panel, Views
+from rdd_core.formats.files import Upload
+from rdd_core.views import Designs, Panel, Views
 
-_CHORD = {"chord": Field("Chord", "any unit", 1.0, 1e-3, 1e6)}
 _ANALYSED = ("thickness", "camber", "cl", "cd", "cm", "ld", "angle", "confidence", "lift_error")
-
-
-def _outline(section: NDArray, options: Mapping[str, float]) -> NDArray:
-    return geometry.outlines(section[None])[0] * options["chord"]
-
-
-def _dat(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
-    return geometry.selig(name, _outline(section, options))
-
-
-def _csv(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
-    return csv_bytes(pd.DataFrame(_outline(section, options).round(8), columns=["x", "y"]))
 
 
 def _upload(path: Path) -> Upload:
@@ -40,10 +26,7 @@ def _upload(path: Path) -> Upload:
 
 
 class AirfoilViews(Views):
-    exporters = {
-        "dat": Exporter("Selig coordinates (.dat)", ".dat", _dat, _CHORD),
-        "csv": Exporter("Coordinates (.csv)", ".csv", _csv, _CHORD),
-    }
+    exporters = export.EXPORTERS
     inspection_fields = {
         "angle": Field("Angle of attack for Cp", "°", 4, -15, 20),
         "reynolds": replace(aerodynamics.FIELDS["reynolds"], default=None, help="Else the brief's"),
