@@ -10,7 +10,11 @@ import pkgutil
 from typing import Any
 
 _PUBLIC = {
-    "workflow": ("train", "fit", "finetune", "generate", "optimize", "export", "analyze"),
+    "workflow.training": ("train", "fit", "finetune"),
+    "workflow.designing": ("generate", "optimize", "repeat"),
+    "workflow.delivering": ("export", "report", "figures", "analyze"),
+    "results.catalogue": ("runs", "models", "load", "rename", "star", "delete"),
+    "results.keeping": ("keep",),
     "problems.briefing": ("amended", "started"),
     "table.briefing": ("from_data", "add_results"),
     "simulation.loop": ("simulate", "propose"),

@@ -1,4 +1,4 @@
-"""The one error that users are meant to read."""
+"""The errors that users are meant to read."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,13 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause and, if there is one, the remedy."""
+
+
+class SaveError(OSError):
+    """The system refused a write, as on a full disk. What was there before is as it was."""
+
+    def __str__(self) -> str:
+        return f"Cannot save {self.filename}: {self.strerror}."
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:

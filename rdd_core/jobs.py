@@ -5,11 +5,12 @@ when a file named "cancel" appears. A job that claims to run while its lock is f
 """
 
 import contextlib
+import secrets
 import subprocess
 import sys
 import time
 import traceback
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ VERBS = {"train": "models", "finetune": "models", "generate": "runs", "optimize"
 
 _START_SECONDS = 60
 _REPORT_SECONDS = 0.3
+_RESERVE_BYTES = 1 << 16  # given up on failure, so that even a full disk has room for the reason
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,15 @@ class Job:
         return storage.home() / VERBS[self.verb] / self.id
 
     def status(self) -> Status:
+        if not self.folder.is_dir():
+            return Status("cancelled", text="Deleted")
         status = self._stored_status()
         overdue = status.state == "running" or time.time() > self.started + _START_SECONDS
         if status.active and overdue:
             with contextlib.suppress(Timeout), FileLock(self.folder / "lock", timeout=0):
                 status = self._stored_status()  # it may have finished in the meantime
+                if status.active and self.result.is_dir():  # killed just after it had saved
+                    return replace(status, state="done", done=1.0, text="Done")
                 if status.active:
                     return replace(status, state="failed", text="Its process ended unexpectedly.")
         return status
@@ -79,7 +85,11 @@ class Job:
         (self.folder / "cancel").touch()
 
     def _stored_status(self) -> Status:
-        return Status(**storage.read_record(self.folder / "status.json"))
+        path = self.folder / "status.json"
+        try:
+            return Status(**storage.read_record(path))
+        except (InputError, TypeError):  # the lock and the result still tell how it stands
+            return Status("running", text=str(storage.damaged(path)))
 
 
 class _CancelledError(Exception):
@@ -91,7 +101,8 @@ def start(verb: str, title: str, **options: Any) -> Job:
         raise unknown("job", verb, VERBS)
     job = Job(storage.new_id(), verb, title, options, time.time())
     files = {"job.json": asdict(job), "status.json": asdict(Status())}
-    storage.write_folder(job.folder, {name: storage.record(c) for name, c in files.items()})
+    records = {name: storage.record(content) for name, content in files.items()}
+    storage.write_folder(job.folder, {"reserve": secrets.token_bytes(_RESERVE_BYTES), **records})
     with (job.folder / "log.txt").open("wb") as log:
         subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, job.id],
@@ -99,13 +110,18 @@ def start(verb: str, title: str, **options: Any) -> Job:
             stdout=log,
             stderr=log,
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # Windows: its own console
         )
     return job
 
 
 def listing() -> dict[str, Job]:
     """All jobs by id, newest first."""
-    return {folder.name: Job(**record) for folder, record in workspace.listing("jobs").items()}
+    return {
+        folder.name: Job(*(record[entry.name] for entry in fields(Job)))
+        for folder, record in workspace.listing("jobs").items()
+        if record["verb"] in VERBS
+    }
 
 
 def _work(job: Job) -> None:
@@ -114,8 +130,10 @@ def _work(job: Job) -> None:
     def write(**changes: Any) -> None:
         nonlocal status, written
         status, written = replace(status, **changes), time.monotonic()
-        # Windows refuses to replace a file that a page is reading; the next write gets through.
-        with contextlib.suppress(*([PermissionError] if status.active else [])):
+        if not status.active:
+            (job.folder / "reserve").unlink(missing_ok=True)
+        # The work goes on if the disk is full for now, or on Windows if a page is reading the file.
+        with contextlib.suppress(*([OSError] if status.active else [])):
             storage.write_file(job.folder / "status.json", storage.record(asdict(status)))
 
     def report(progress: Progress) -> None:
@@ -141,7 +159,7 @@ def _work(job: Job) -> None:
         except _CancelledError:
             write(state="cancelled", text="Cancelled")
         except (InputError, OSError) as error:
-            write(state="failed", text=str(error))
+            write(state="failed", text=str(error), curves=[], leaders=[])
         except Exception as error:
             traceback.print_exc()
             write(state="failed", text=f"{error!r}; see {job.folder / 'log.txt'}.")

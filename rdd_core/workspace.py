@@ -1,6 +1,7 @@
 """Finding stored models, reward models and runs: those shipped, and the user's own."""
 
 import contextlib
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ _NEEDED: dict[str, dict[str, type]] = {
     "models": {"domain": str},
     "surrogates": {"key": str},
     "runs": {"verb": str, "brief": dict, "settings": dict, "seed": int, "training": dict},
-    "jobs": {"id": str, "verb": str, "title": str, "options": dict, "started": float},
+    "jobs": {"id": str, "verb": str, "title": str, "options": dict, "started": Real},
     "data": {},
 }
 

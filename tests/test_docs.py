@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 
-from rdd_core import brief, cli, registry
+from rdd_core import brief, registry
+from rdd_core.cli.options import parser
 from rdd_core.problems import briefing
 from rdd_core.runtime.storage import ROOT
 
@@ -29,7 +30,7 @@ def test_the_example_brief_is_valid():
 
 @pytest.mark.parametrize("line", blocks("docs/commands.md", "sh")[0].splitlines())
 def test_the_example_commands_parse(line):
-    assert cli.parser().parse_args(shlex.split(line)[1:]).verb == line.split()[1]
+    assert parser().parse_args(shlex.split(line)[1:]).verb == line.split()[1]
 
 
 @pytest.mark.parametrize("domain", registry.BUILT_IN)

@@ -1,10 +1,15 @@
+import errno
+import os
+import signal
 import subprocess
 import sys
 import time
 
 import pytest
 
+import rdd_core as rdd
 from rdd_core import jobs, workspace
+from rdd_core.results import keeping
 from rdd_core.runtime import storage
 
 
@@ -12,14 +17,28 @@ def wait_for(job, condition):
     deadline = time.monotonic() + 120
     while not condition(status := job.status()):
         assert time.monotonic() < deadline, status
-        time.sleep(0.1)
+        time.sleep(0.05)
     return status
 
 
-def test_a_job_outlives_its_starter_reports_its_loss_and_can_be_cancelled():
-    code = "from rdd_core import jobs; print(jobs.start('train', 'Long', domain='airfoil').id)"
-    name = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    job = jobs.listing()[name.stdout.strip()]
+@pytest.fixture
+def unstarted(monkeypatch):
+    """`jobs.start` with no process, for a test to do the work in its own."""
+    monkeypatch.setattr(jobs.subprocess, "Popen", lambda *words, **options: None)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it kills a process group")
+def test_a_job_outlives_a_killed_server_and_the_next_one_can_follow_and_cancel_it():
+    code = "import rdd_core.jobs as j; print(j.start('train', '', domain='airfoil', steps=2000).id)"
+    with subprocess.Popen(
+        [sys.executable, "-u", "-c", f"{code}; input()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+    ) as server:
+        name = server.stdout.readline().decode().strip()
+        os.killpg(server.pid, signal.SIGKILL)
+    job = jobs.listing()[name]
     try:
         assert wait_for(job, lambda status: status.curves).curves[0]["loss"] > 0
     finally:
@@ -28,19 +47,65 @@ def test_a_job_outlives_its_starter_reports_its_loss_and_can_be_cancelled():
     assert not job.result.exists()
 
 
-def test_a_finished_job_leaves_a_model_and_a_failed_one_its_reason():
+def test_a_killed_job_has_failed_and_leaves_no_model(monkeypatch):
+    started, popen = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)))
+    job = jobs.start("train", "Killed", domain="airfoil")
+    with started[0] as worker:
+        try:
+            wait_for(job, lambda status: status.state == "running")
+        finally:
+            worker.kill()
+
+    assert "ended unexpectedly" in job.status().text and not job.result.exists()
+
+
+def test_a_job_repeats_a_run_and_is_deleted_with_it():
+    run = rdd.generate("glider", count=4, candidates=2, seed=5, verify=0)
+    verb, options = keeping.repetition(run)
+    job = jobs.start(verb, "Again", **options)
+
+    assert wait_for(job, lambda status: not status.active).state == "done"
+    assert rdd.load(job.id).files()["designs.csv"] == run.files()["designs.csv"]
+    rdd.delete(job.id)
+    assert not job.status().active and not job.folder.exists()
+
+
+def test_a_finished_job_leaves_a_model_and_a_failed_one_its_reason(unstarted):
     good = jobs.start("train", "Short", domain="airfoil", steps=5)
     bad = jobs.start("train", "Wrong", domain="airfoil", denoiser="magic")
-    assert wait_for(good, lambda status: not status.active).state == "done"
-    assert good.result in workspace.models("airfoil")
-    assert "'magic'" in wait_for(bad, lambda status: status.state == "failed").text
+    for job in (good, bad):
+        jobs._work(job)
+
+    assert good.status().state == "done" and good.result in workspace.models("airfoil")
+    assert bad.status().state == "failed" and "'magic'" in bad.status().text
+
+
+def test_a_job_says_that_the_disk_is_full_though_it_is(unstarted, monkeypatch):
+    def full(file):
+        if (job.folder / "reserve").exists():
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    job = jobs.start("generate", "No room", count=2, candidates=1, verify=0)
+    monkeypatch.setattr(os, "fsync", full)
+    jobs._work(job)
+
+    assert "No space left" in job.status().text and not job.result.exists()
 
 
 @pytest.mark.parametrize(
-    ("state", "age", "seen"),
-    [("running", 0, "failed"), ("starting", 0, "starting"), ("starting", 999, "failed")],
+    ("content", "age", "saved", "seen"),
+    [
+        (storage.record({"state": "running"}), 0, True, "done"),
+        (storage.record({"state": "starting"}), 0, False, "starting"),
+        (storage.record({"state": "starting"}), 999, False, "failed"),
+        (b"{", 0, False, "failed"),
+    ],
 )
-def test_a_job_with_no_process_has_crashed(state, age, seen):
+def test_the_state_of_a_job_with_no_process(content, age, saved, seen, tmp_path, monkeypatch):
+    monkeypatch.setenv("RDD_HOME", str(tmp_path))
     job = jobs.Job(storage.new_id(), "train", "Lost", {}, time.time() - age)
-    storage.write_file(job.folder / "status.json", storage.record({"state": state}))
+    storage.write_file(job.folder / "status.json", content)
+    if saved:
+        job.result.mkdir(parents=True)
     assert job.status().state == seen

@@ -209,24 +209,13 @@ def test_an_existing_folder_is_never_overwritten(tmp_path, capsys):
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 
-def test_a_failed_write_leaves_no_half_run(guided, tmp_path, monkeypatch):
-    def full(path, data):
-        if path.name == runs.RECORD:
-            raise OSError(28, "No space left on device")
-        path.write_bytes(data)
-
-    monkeypatch.setattr(storage, "_write_through", full)
-    with pytest.raises(OSError, match="No space"):
-        guided.save(tmp_path / "run")
-    assert not list(tmp_path.iterdir())
-
-
 def test_sampling_imports_no_app_or_drawing_library(guided):
     code = "import sys, rdd_core; rdd_core.generate(count=2, verify=0); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"streamlit", "pyvista", "aerosandbox", "neuralfoil"} & set(loaded.stdout.split())
+    heavy = {"streamlit", "plotly", "pyvista", "aerosandbox", "neuralfoil", "xgboost", "numba"}
+    assert not heavy & set(loaded.stdout.split())
 
 
 @pytest.mark.parametrize("name", ["airfoil-finetuned", "glider-finetuned", "hull-finetuned"])

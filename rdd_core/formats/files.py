@@ -119,9 +119,25 @@ def safe_name(text: str) -> str:
     return f"_{name}" if _WINDOWS_DEVICE.match(name) else name
 
 
+def safe_names(texts: Iterable[str]) -> list[str]:
+    """`safe_name` of each, numbered where two would be one file on any system."""
+    names: dict[str, str] = {}
+    for stem in map(safe_name, texts):
+        name, number = stem, len(names)
+        while name.casefold() in names:
+            name = f"{stem}-{(number := number + 1)}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
 def csv_text(cell: object) -> object:
     """A cell as `csv_bytes` writes it."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def plain_text(cell: str) -> str:
+    """The reverse of `csv_text`."""
+    return cell[1:] if csv_text(cell[1:]) == cell else cell
 
 
 def _is_hidden(path: PurePath) -> bool:

@@ -39,6 +39,20 @@ def keep(run: "Run") -> Path:
     return folder
 
 
+def renew(folder: Path, run: "Run") -> None:
+    """Put a run that has grown in place of its earlier self. Stars follow their designs."""
+    from rdd_core.results import runs
+
+    with _lock():
+        before = notes(folder)
+        samples = runs.samples(folder, before.stars) if before.stars else []
+        for name, data in run.files().items():
+            storage.write_file(folder / name, data)
+        if samples:
+            rows = run.table.index[run.table["sample"].isin(samples)]
+            _write(folder, replace(before, stars=tuple(rows.tolist())))
+
+
 def notes(folder: Path) -> Notes:
     """Empty if they cannot be read, so that the run still opens; changing them then says why."""
     with contextlib.suppress(InputError, OSError):
@@ -73,7 +87,7 @@ def star(folder: Path, rows: Iterable[int], on: bool = True) -> None:
     """Add these rows of the run's table, counted from 0, to the shortlist; or take them off it."""
     rows = set(map(int, rows))
     with _lock():
-        count = workspace.record("runs", folder)["settings"]["count"]
+        count = workspace.record("runs", folder)["settings"].get("count", 0)
         if outside := sorted(row for row in rows if not 0 <= row < count):
             raise InputError(f"The run has ranks 1 to {count:,}, and no rank {outside[0] + 1}.")
         before = checked_notes(folder)
@@ -88,16 +102,22 @@ def shortlist() -> dict[Path, tuple[int, ...]]:
 
 def delete(folder: Path) -> None:
     """Remove a run, model or reward model from the user's data folder, with its job."""
-    place = folder.resolve()
-    if workspace.is_shipped(place):
-        raise InputError(f"{folder.name} comes with RDD, and cannot be deleted.")
     with _lock():
-        shelves = [(storage.home() / kind).resolve() for kind in workspace.KEPT]
-        if place.parent not in shelves or not place.is_dir():
-            raise InputError(f"{folder} is no run or model kept in {storage.home()}.")
+        place = deletable(folder)
         if (job := storage.home() / "jobs" / place.name).is_dir():
             storage.remove_folder(job)
         storage.remove_folder(place)
+
+
+def deletable(folder: Path) -> Path:
+    """The folder's real place, or InputError if it is not the user's to delete."""
+    place = folder.resolve()
+    if workspace.is_shipped(place):
+        raise InputError(f"{place.name} comes with RDD, and cannot be deleted.")
+    shelves = [(storage.home() / kind).resolve() for kind in workspace.KEPT]
+    if place.parent not in shelves or not place.is_dir():
+        raise InputError(f"{folder} is no run or model kept in {storage.home()}.")
+    return place
 
 
 def _lock() -> FileLock:

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 import torch
 
 from rdd_core import brief as briefs
-from rdd_core import registry
+from rdd_core import registry, workspace
 from rdd_core.errors import InputError
-from rdd_core.formats.files import csv_bytes, csv_text
+from rdd_core.formats.files import csv_bytes, csv_text, plain_text
 from rdd_core.problems.problem import Problem, Values
 from rdd_core.runtime import storage
 from rdd_core.views import Designs
@@ -24,6 +25,7 @@ RESERVED = (
     *("rank", "distance"),
 )
 """What a run's table calls its own columns."""
+_WORDS = ("solver", "verification", "unmet")
 
 
 @dataclass(frozen=True)
@@ -135,26 +137,45 @@ class Run:
 
 
 def load(folder: Path) -> Run:
-    record = storage.read_record(folder / RECORD)
-    if "brief" not in record:
-        raise InputError(f"The run in {folder} is damaged: {RECORD} has no brief.")
-    domain = Run(pd.DataFrame(), record).problem.domain
-    codes = {
-        csv_text(name): {csv_text(label): float(i) for i, label in enumerate(labels)}.__getitem__
-        for name, labels in domain.choices().items()
-    }
+    record = workspace.record("runs", folder)
+    problem = Run(pd.DataFrame(), record).problem
     try:
-        words = dict.fromkeys(["solver", "verification", "unmet"], str)
-        table = pd.read_csv(folder / TABLE, converters=codes, dtype=words)
-        table = table.rename(columns=lambda name: name.removeprefix("'"))
-        table = table.assign(**{w: table[w].fillna("").str.removeprefix("'") for w in words})
-        run = Run(table, record)
-        whole = len(run.designs().names) == record["settings"]["count"]
+        table = _table(folder / TABLE, problem)
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"The run in {folder} is damaged: {TABLE} cannot be read.") from error
-    if not whole:
+    if len(table) != record["settings"].get("count"):
         raise InputError(f"The run in {folder} is damaged: {TABLE} has lost or gained rows.")
-    return run
+    return Run(table, record)
+
+
+def samples(folder: Path, rows: Sequence[int]) -> list[int]:
+    """The `sample` of these rows of a saved run, which stays when its ranks change."""
+    return pd.read_csv(folder / TABLE, usecols=["sample"])["sample"][list(rows)].tolist()
+
+
+def _table(path: Path, problem: Problem) -> pd.DataFrame:
+    """The table as it was before it was written. Unlike pandas, Arrow keeps every last digit."""
+    choices = problem.domain.choices()
+    texts, numbers = [*_WORDS, *choices], [*problem.columns, "objective"]
+    types = dict.fromkeys(numbers, "double") | dict.fromkeys(texts, "string") | {"feasible": "bool"}
+    cells = pyarrow.csv.read_csv(
+        path,
+        parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
+        convert_options=pyarrow.csv.ConvertOptions(
+            column_types={csv_text(name): kind for name, kind in types.items()}
+        ),
+    )
+    table = cells.to_pandas().rename(columns=plain_text)
+    empty = [plain_text(field.name) for field in cells.schema if field.type == pyarrow.null()]
+    table[empty] = np.nan
+    table[list(_WORDS)] = table[list(_WORDS)].map(plain_text)
+    for name, labels in choices.items():
+        codes = {csv_text(label): float(code) for code, label in enumerate(labels)}
+        table[name] = table[name].map(codes.__getitem__).astype(float)
+    needed = {*problem.domain.parameters, *numbers, "feasible", "sample"}
+    if not needed <= {*table.select_dtypes(["number", "bool"])}:
+        raise ValueError("a column is missing, or holds text in place of numbers")
+    return table
 
 
 def _figure(value: float) -> str:

@@ -1,23 +1,27 @@
 """Where things are kept, and how: whole or not at all, and with a format version."""
 
+import contextlib
 import json
 import os
 import secrets
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from rdd_core.errors import InputError
+from rdd_core.errors import InputError, SaveError
 
 FORMAT = 1
 
 _PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 """The read-only folder that holds app.py, pages, assets and the shipped models."""
+
+_DRAFT = ".rdd-draft"
+_STALE_SECONDS = 3600  # a save takes seconds, so a draft this old was left by a killed process
 
 
 def home() -> Path:
@@ -39,7 +43,7 @@ def read_record(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
         version = content.pop("format")
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"There is no {path.name} in {path.parent}.") from None
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise damaged(path) from error
@@ -58,56 +62,112 @@ def check_format(version: object, what: str) -> None:
 
 def require_free(folder: Path) -> None:
     """Refuse a place that holds something already, or where no folder can be made."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists: choose a new or empty folder.")
-    parent = next(path for path in folder.absolute().parents if path.exists())
-    if not parent.is_dir() or not os.access(parent, os.W_OK):
-        raise InputError(f"Cannot make {folder}: {parent} is not a folder that you can write to.")
+    if folder.is_dir():
+        if any(path.suffix != _DRAFT for path in folder.iterdir()):
+            raise _taken(folder)
+    elif folder.exists():
+        raise _taken(folder)
+    _require_writable(folder)
+
+
+def require_new(file: Path) -> None:
+    """Refuse a file that exists, or that cannot be made."""
+    if file.exists():
+        raise _taken_file(file)
+    _require_writable(file)
+
+
+@contextlib.contextmanager
+def saving(path: Path) -> Iterator[None]:
+    """Name `path` in an error of the system, which for a full disk names none."""
+    try:
+        yield
+    except OSError as error:
+        raise SaveError(error.errno, error.strerror, str(path)) from error
 
 
 def write_file(path: Path, data: bytes) -> None:
     """Replace the file in one step, so that a reader sees the old content or the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = _draft(path)
-    try:
-        _write_through(draft, data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with saving(path), _drafted(path.parent, {path.name: data}) as draft:
+        (draft / path.name).replace(path)
+
+
+def write_new(path: Path, data: bytes) -> None:
+    """Make the file, or leave nothing. It never overwrites."""
+    with saving(path), _drafted(path.parent, {path.name: data}) as draft:
+        try:
+            _move_in(draft, [path.name])
+        except FileExistsError:
+            raise _taken_file(path) from None
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Make a folder with all these files, or leave nothing. It never overwrites."""
+    """Make a folder with all these files, or leave nothing. It never overwrites.
+
+    An empty folder is filled rather than replaced, as it may be a mount point or a shell's working
+    folder. The files then appear in their order, so the one that vouches for the rest comes last.
+    """
     require_free(folder)
-    in_place = folder.is_dir()  # it may be a mount point, or a shell's working folder
-    draft = _draft(folder / "files" if in_place else folder)
+    in_place = folder.is_dir()
+    with saving(folder), _drafted(folder if in_place else folder.parent, files) as draft:
+        try:
+            if in_place:
+                _move_in(draft, list(files))
+            else:
+                draft.rename(folder)
+        except OSError:
+            require_free(folder)  # another writer may have come first
+            raise
+
+
+def remove_folder(folder: Path) -> None:
+    """It vanishes in one step, so that no reader finds half of it. A full disk is no obstacle."""
+    shutil.rmtree(folder.rename(_draft_in(folder.parent)), ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _drafted(parent: Path, files: Mapping[str, bytes]) -> Iterator[Path]:
+    """A hidden folder with these files on the disk. What is left in it afterwards is removed."""
+    for old in parent.glob(f".*{_DRAFT}"):
+        with contextlib.suppress(OSError):
+            if old.stat().st_mtime < time.time() - _STALE_SECONDS:
+                shutil.rmtree(old)
+    draft = _draft_in(parent)
     try:
         draft.mkdir(parents=True)
         for name, data in files.items():
-            _write_through(draft / name, data)
-        if in_place:
-            for name in files:
-                (draft / name).rename(folder / name)
-        else:
-            draft.rename(folder)
+            with (draft / name).open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+        yield draft
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def remove_folder(folder: Path) -> None:
-    """It vanishes in one step, so that no reader finds half of it."""
-    draft = _draft(folder)
-    draft.mkdir()
-    folder.rename(draft / folder.name)
-    shutil.rmtree(draft, ignore_errors=True)
+def _draft_in(parent: Path) -> Path:
+    return parent / f".{secrets.token_hex(8)}{_DRAFT}"
 
 
-def _draft(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.draft")
+def _move_in(draft: Path, names: list[str]) -> None:
+    """All the files into the draft's parent, or none. Each name is claimed before it is filled."""
+    with contextlib.ExitStack() as undo:
+        for name in names:
+            (target := draft.parent / name).touch(exist_ok=False)
+            undo.callback(target.unlink)
+            (draft / name).replace(target)
+        undo.pop_all()
 
 
-def _write_through(path: Path, data: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+def _require_writable(path: Path) -> None:
+    place = next(each for each in (path, *path.absolute().parents) if each.exists())
+    if not place.is_dir() or not os.access(place, os.W_OK):
+        raise InputError(f"Cannot make {path}: {place} is not a folder that you can write to.")
+
+
+def _taken(folder: Path) -> InputError:
+    return InputError(f"{folder} already exists: choose a new or empty folder.")
+
+
+def _taken_file(file: Path) -> InputError:
+    return InputError(f"{file} already exists: choose a new file.")

@@ -41,7 +41,7 @@ class Journal:
                 raise InputError(f"Line {number} of {path} is damaged: delete it.") from None
 
     def add(self, call: Call) -> None:
-        with self._path.open("ab") as file:
+        with storage.saving(self._path), self._path.open("ab") as file:
             file.write(json.dumps(asdict(call), allow_nan=False).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())

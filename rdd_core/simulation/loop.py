@@ -20,7 +20,7 @@ from rdd_core.formats.tabular import column_key
 from rdd_core.problems import baseline as baselines
 from rdd_core.problems.briefing import BriefLike, as_brief, as_problem
 from rdd_core.problems.problem import Problem
-from rdd_core.results import judging
+from rdd_core.results import judging, keeping
 from rdd_core.results.runs import Run
 from rdd_core.runtime import parallel, storage
 from rdd_core.runtime.compute import pick_device
@@ -106,8 +106,7 @@ def simulate(
         journal.require_a_result(0)
         settings = {"budget": budget, "batch": batch, "timeout": timeout}
         run = loop.run(name, settings, time.perf_counter() - began)
-        for file, data in run.files().items():
-            storage.write_file(folder / file, data)
+        keeping.renew(folder, run)
     return run
 
 
@@ -122,8 +121,8 @@ def propose(
 ) -> Designs:
     """The designs to test next. `out` gets them as CSV, with empty columns for the results."""
     check(batch=count, seed=seed)
-    if out is not None and Path(out).exists():
-        raise InputError(f"{out} already exists: choose a new file.")
+    if out is not None:
+        storage.require_new(Path(out))
     brief = as_brief(brief)
     domain = measured_domain(brief)
     setup = workflow.set_up(brief, None, "physics", seed, device, report)
@@ -135,7 +134,7 @@ def propose(
     names = [f"candidate-{row + 1:0{len(str(count))}}" for row in range(len(x))]
     designs = Designs(names, x, [*about["notes"], *about["warnings"]])
     if out is not None:
-        storage.write_file(Path(out), csv_bytes(worksheet(domain, designs)))
+        storage.write_new(Path(out), csv_bytes(worksheet(domain, designs)))
     return designs
 
 

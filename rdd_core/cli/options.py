@@ -1,19 +1,15 @@
-"""The `rdd` command. It parses and prints; `workflow` does the work, and is imported only then."""
+"""The commands and their options. It imports nothing heavy, so that help is quick."""
 
 import argparse
-import json
-import sys
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from rdd_core.errors import InputError
-from rdd_core.runtime.progress import Progress
 from rdd_core.settings import ALGORITHMS
 
 _BRIEF = "a preset, a TOML file, a domain's name for its defaults, or your own table or designs"
-_AMENDMENTS = ("minimize", "maximize", "require", "targets", "conditions", "locked")
-_ABOUT_DATA = ("domain", "values", "outputs", "design", "ignore", "categories", "ranges", "group")
+_RUN = "a run's folder, or a kept run's id"
+_KEPT = "the id or folder of a run or a model"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,24 +45,6 @@ def _range(text: str) -> tuple[float, float]:
     return low, high
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
-        from rdd_core.launcher import launch
-
-        return launch(arguments)
-    try:
-        options = vars(parser().parse_args(arguments))
-        _run(options.pop("verb"), options)
-    except (InputError, OSError) as error:
-        print(f"{_clear_line()}rdd: {' '.join(str(error).split())}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print(f"{_clear_line()}rdd: interrupted.", file=sys.stderr)
-        return 130
-    return 0
-
-
 def parser() -> argparse.ArgumentParser:
     """Options that are not given are left out, so that defaults are set in `workflow` alone."""
     root = _Parser(
@@ -90,11 +68,15 @@ def parser() -> argparse.ArgumentParser:
     finetune = verb("finetune", "fine-tune a model towards a brief")
     simulate = verb("simulate", "propose, simulate and learn, within a budget of calls")
     propose = verb("propose", "write the designs to test next, for a loop that you run by hand")
+    repeat = verb("repeat", "make a run again from its seed")
+    report = verb("report", "write one offline HTML page on a run")
+    figures = verb("figures", "make the papers' figures afresh")
+    _add_keeping_verbs(verb)
 
     for command in (optimize, generate, fit, finetune, simulate, propose):
         _add_brief_options(command)
         _add_data_options(command)
-    for command in (optimize, generate, simulate):
+    for command in (optimize, generate, simulate, repeat):
         add = command.add_argument
         add("--workers", type=int, metavar="N", help="solver calls at once (one a core)")
         add("--scheduler", metavar="ADDRESS", help="run them on this Dask cluster instead")
@@ -103,20 +85,22 @@ def parser() -> argparse.ArgumentParser:
         add("-n", dest="count", type=int, metavar="N", help="designs to return (200)")
         add("--verify", type=int, metavar="K", help="designs to confirm by XFOIL (20)")
     for command in (optimize, generate, finetune):
-        command.add_argument("--model", help="a model's name or folder (the pre-trained one)")
-        command.add_argument("--reward", help="physics (default), xgboost, or a fitted folder")
+        command.add_argument("--model", help="a model's id or folder (the pre-trained one)")
+        command.add_argument("--reward", help="physics (default), xgboost, or an id or folder")
     for command in (optimize, finetune):
         command.add_argument(
             "--algorithm", choices=ALGORITHMS, help="paper: Algorithm 1 as printed"
         )
-    for command in (optimize, generate, finetune, train, simulate, propose):
+    for command in (optimize, generate, finetune, train, simulate, propose, figures):
         command.add_argument("--device", help="auto (default), cpu or cuda")
-    for command in (optimize, generate, finetune, train, fit, simulate, propose):
+    for command in (optimize, generate, finetune, train, fit, simulate, propose, figures):
         command.add_argument("--seed", type=int, metavar="S", help="(0)")
-    for command in (optimize, generate, export):
+    for command in (export, figures):
         command.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
-    for command in (finetune, train, fit):
-        command.add_argument("--out", metavar="DIR", help="(a new folder among your data)")
+    for command in (optimize, generate, repeat, finetune, train, fit):
+        command.add_argument("--out", metavar="DIR", help="a new or empty folder (among your data)")
+    for command in (repeat, report):
+        command.add_argument("run", metavar="RUN", help=_RUN)
 
     add = optimize.add_argument
     add("--effort", type=float, help="scales the length of the search (1)")
@@ -126,10 +110,11 @@ def parser() -> argparse.ArgumentParser:
     add("--alpha", dest="temperature", type=float, metavar="A", help="temperature (0: greedy)")
     add("--guidance-scale", type=float, metavar="W", help="towards the targets (1)")
     add = export.add_argument
-    add("run", metavar="DIR", help="a run's folder")
+    add("run", nargs="?", metavar="RUN", help=_RUN)
     add("--top", type=int, metavar="K", help="(10)")
     add("--format", help="airfoils: dat, csv; hulls: stl, offsets, shipd, dxf; tables: csv, json")
     add("--diverse", action="store_true", help="a shortlist of good designs that differ")
+    add("--starred", action="store_true", help="the starred designs; with no RUN, of all kept runs")
     add("--set", dest="options", action=_Assign, metavar="NAME=X", help="such as length=12")
     add = analyze.add_argument
     add("files", nargs="+", metavar="FILE", help="files, folders or zips")
@@ -157,7 +142,23 @@ def parser() -> argparse.ArgumentParser:
     add("--out", required=True, metavar="DIR", help="a new folder, or one to resume")
     propose.add_argument("-n", dest="count", type=int, metavar="N", help="candidates (10)")
     propose.add_argument("--out", required=True, metavar="FILE", help="a new CSV file")
+    report.add_argument("--out", required=True, metavar="FILE", help="a new HTML file")
+    figures.add_argument("--quick", action="store_true", help="fewer designs and rounds")
     return root
+
+
+def _add_keeping_verbs(verb: Callable[[str, str], argparse.ArgumentParser]) -> None:
+    for name, text in (("runs", "list the kept runs"), ("models", "list models and reward models")):
+        verb(name, text).add_argument("--json", action="store_true", help="print a JSON list")
+    add = verb("rename", "name a run or a model; its id stays").add_argument
+    add("item", metavar="ID", help=_KEPT)
+    add("name", metavar="NAME", help='"" removes the name')
+    add = verb("star", "add designs of a run to the shortlist").add_argument
+    add("run", metavar="RUN", help=_RUN)
+    add("ranks", nargs="+", type=int, metavar="RANK", help="1 is the best")
+    add("--off", dest="on", action="store_false", help="take them off it")
+    add = verb("delete", "delete kept runs or models, for good").add_argument
+    add("items", nargs="+", metavar="ID", help=_KEPT)
 
 
 def _add_data_options(command: argparse.ArgumentParser) -> None:
@@ -190,85 +191,3 @@ def _add_brief_options(command: argparse.ArgumentParser) -> None:
     add("--distance", type=float, metavar="D", help="how far from the start results may stray")
     add("--lock", action="append", metavar="PARAMETER", help="keep it at the start's value")
     add("--no-hold", dest="hold", action="store_false", help="free the start's size and duty")
-
-
-def _run(verb: str, options: dict[str, Any]) -> None:
-    import rdd_core
-    from rdd_core.runtime import parallel
-
-    if "brief" in options:
-        options["brief"] = _brief(options, verb == "simulate")
-    if "command" in options:
-        options["simulator"] = rdd_core.Command(options.pop("command"))
-    as_json = options.pop("json", False)
-    if verb not in ("export", "analyze"):
-        options["report"] = _show
-    with parallel.cluster(options.pop("scheduler", None), options.pop("workers", None)):
-        result = getattr(rdd_core, verb)(**options)
-    print(_clear_line(), end="", file=sys.stderr)
-    if verb == "analyze":
-        print(json.dumps(result, allow_nan=False) if as_json else _as_text(result))
-    elif verb == "export":
-        print(f"Wrote {len(result)} files to {options['out']}.")
-    elif verb == "fit":
-        for column, quality in result[1].card["columns"].items():
-            print(f"{column}: held-out R² {quality['r2']:.4f}, error {quality['mean_error']:.3g}")
-        print(f"Saved in {result[0]}.")
-    elif verb in ("train", "finetune"):
-        print(f"Saved in {result}.")
-    elif verb == "propose":
-        print(*result.notes, f"Wrote {len(result.names)} candidates to {options['out']}.", sep="\n")
-    else:
-        notes = result.record.get("notes", ())
-        print(*notes, result.verdict(), f"Saved in {options['out']}.", sep="\n")
-
-
-def _brief(options: dict[str, Any], simulated: bool) -> Any:
-    """The brief that the options describe. Those options are taken out."""
-    import rdd_core
-    from rdd_core.formats import tabular
-    from rdd_core.problems import briefing
-
-    brief = options["brief"]
-    changes = {name: options.pop(name) for name in _AMENDMENTS if name in options}
-    about_data = {name: options.pop(name) for name in _ABOUT_DATA if name in options}
-    if "domain" in about_data or Path(brief).suffix.lower() in (*tabular.ANY_SUFFIX, ".zip"):
-        brief = rdd_core.from_data(brief, unmeasured=simulated, **about_data, **changes)
-    else:
-        if simulated and "outputs" in about_data:
-            options["outputs"] = about_data.pop("outputs")
-        if about_data or (Path(brief).is_dir() and not briefing.is_name(brief)):
-            raise InputError(
-                f"{brief} is no table, as options about columns need. For airfoils or hulls of "
-                "your own, add --domain airfoil or --domain hull."
-            )
-        brief = briefing.amended(brief, **changes) if changes else brief
-    for results in options.pop("results", ()):
-        brief = rdd_core.add_results(brief, results)
-    about_start = {n: options.pop(n) for n in ("distance", "lock", "hold") if n in options}
-    if "start" in options:
-        return briefing.started(brief, options.pop("start"), **about_start)
-    if about_start:
-        raise InputError("--distance, --lock and --no-hold need --start.")
-    return brief
-
-
-def _as_text(designs: list[dict[str, Any]]) -> str:
-    def shown(value: Any) -> str:
-        if isinstance(value, list):
-            return f"[{', '.join(map(shown, value))}]"
-        return f"{value:.5g}" if isinstance(value, float) else str(value)
-
-    return "\n\n".join(
-        "\n".join(f"{name:<20} {shown(value)}" for name, value in design.items() if value != [])
-        for design in designs
-    )
-
-
-def _clear_line() -> str:
-    return f"\r{'':<70}\r" if sys.stderr.isatty() else ""
-
-
-def _show(progress: Progress) -> None:
-    if sys.stderr.isatty():
-        print(f"\r{progress.done:4.0%} {progress.text:<64.64}", end="", file=sys.stderr, flush=True)

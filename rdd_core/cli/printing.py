@@ -1,0 +1,89 @@
+"""What the commands say."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import rdd_core
+from rdd_core.runtime.progress import Progress
+
+
+def outcome(verb: str, options: dict[str, Any], result: Any) -> Iterator[str]:
+    """The lines on what the verb returned."""
+    match verb:
+        case "analyze":
+            yield "\n\n".join(map(_listed, result))
+        case "export" | "figures":
+            yield f"Wrote {len(result)} files to {options['out']}."
+        case "report":
+            yield f"Wrote {options['out']}."
+        case "fit":
+            for column, fit in result[1].card["columns"].items():
+                yield f"{column}: held-out R² {fit['r2']:.4f}, error {fit['mean_error']:.3g}"
+            yield f"Saved in {result[0]}."
+        case "train" | "finetune":
+            yield f"Saved in {result}."
+        case "propose":
+            yield from result.notes
+            yield f"Wrote {len(result.names)} candidates to {options['out']}."
+        case "runs" | "models":
+            yield from _table(result) if result else [f"No {verb} are kept."]
+        case "rename":
+            yield f"Renamed {options['item']}."
+        case "star":
+            yield f"Starred ranks: {_shown(result)}."
+        case "delete":
+            yield from (f"Deleted {folder}." for folder in result)
+        case _:
+            yield from result.record.get("notes", ())
+            yield result.verdict()
+            if verb == "repeat":
+                yield _likeness(result, rdd_core.load(options["run"]))
+            yield f"Saved in {options['out']}."
+
+
+def write(lines: Iterable[str]) -> None:
+    """Print them. On Windows a pipe's code page has no ≤ or α, which is no reason to fail."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def show(progress: Progress) -> None:
+    if sys.stderr.isatty():
+        print(f"\r{progress.done:4.0%} {progress.text:<64.64}", end="", file=sys.stderr, flush=True)
+
+
+def clear_line() -> str:
+    return f"\r{'':<70}\r" if sys.stderr.isatty() else ""
+
+
+def _likeness(run: Any, original: Any) -> str:
+    if run.files()["designs.csv"] == original.files()["designs.csv"]:
+        return "The table is the same as the original's."
+    return (
+        "The table differs from the original's: the version of RDD, the model, the processor, "
+        "the number of threads or the installed solvers are not the same."
+    )
+
+
+def _listed(design: dict[str, Any]) -> str:
+    return "\n".join(f"{name:<20} {_shown(value)}" for name, value in design.items() if value != [])
+
+
+def _table(items: list[dict[str, Any]]) -> Iterator[str]:
+    """Aligned columns, without the empty ones and the folders."""
+    names = [n for n in items[0] if n != "folder" and any(_cell(item[n]) for item in items)]
+    rows = [names, *([_cell(item[name]) for name in names] for item in items)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _cell(value: Any) -> str:
+    text = "" if value is None or value == [] else _shown(value)
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_shown, value))}]"
+    return f"{value:.5g}" if isinstance(value, float) else str(value)
