@@ -11,7 +11,6 @@ from rdd_core.brief import Brief
 from rdd_core.domain import Fidelity, Field, Metric, filled
 from rdd_core.hull import stability
 from rdd_core.hull.feasibility import violation
-from rdd_core.hull.form import half_breadths
 from rdd_core.hull.hydrostatics import CONVERGED, FAST, Hydrostatics, hydrostatics
 from rdd_core.hull.parameters import DD, LOA
 from rdd_core.hull.proportions import proportions
@@ -65,6 +64,11 @@ METRICS = {
     "bulb_width": _size("Bulb width over the deck's", unit=""),
     "undercut": _size("Undercut over half-beam", unit=""),
     "overhang": _size("Overhang of the deck over half-beam", unit=""),
+    "ledge": _size("Area of ledges over length × beam", unit=""),
+    "bulb_bluntness": _size("Bluntness of a bulb over half-beam", unit=""),
+    "bulb_length": _size("Reach of the bow bulb over length", unit=""),
+    "bulb_section": _size("Section of a bulb over beam × depth", unit=""),
+    "stem_knuckle": _size("Knuckle in the stem", unit="°"),
     "violation": Metric("Breach of the 49 constraints and the fairness screen"),
     "imo_margin": Metric("Least IMO criterion over its limit, less 1", margin=0.05),
     "highest_kg": Metric("Highest KG that meets the IMO criteria", "m", margin=0.01, relative=True),
@@ -110,7 +114,12 @@ def measure(
         "deck_ratio": shape.deck_length / shape.length,
         "bulb_width": shape.bulb_width_ratio,
         "undercut": shape.undercut,
-        "overhang": _overhang(v) / (shape.beam / 2),
+        "overhang": shape.overhang,
+        "ledge": shape.ledge,
+        "bulb_bluntness": shape.bulb_bluntness,
+        "bulb_length": shape.bulb_length,
+        "bulb_section": shape.bulb_section,
+        "stem_knuckle": shape.stem_knuckle,
         "violation": violation(v),
     }
 
@@ -163,13 +172,3 @@ def measure(
             drafts = [float(place)] if at else ratios[:, None]
             afloat(hydrostatics(v, drafts, resolution), 0, at + place)
     return {name: found[name] for name in wanted}
-
-
-def _overhang(v: NDArray) -> NDArray:
-    """(n,) the most that a station widens in the top 15% of the depth [m].
-
-    Nothing above the water affects resistance, so a search would otherwise leave thin shelves.
-    """
-    length = v[:, [LOA]]
-    y = half_breadths(v, length * np.linspace(0.02, 0.995, 24), length * v[:, [DD]] * [0.85, 1])
-    return (y[:, 1] - y[:, 0]).max(1)

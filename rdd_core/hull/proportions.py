@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import blemishes
 from . import curves as c
 from . import parameters as p
 from .batch import formula, kernel, run_rows
@@ -37,6 +38,18 @@ class Proportions:
 
     Bulbs do not count. Tumblehome, and a stem or transom that leans inboard, do.
     """
+    overhang: NDArray
+    """The most that a station widens in the top 15% of the depth, over half the beam."""
+    ledge: NDArray
+    """Area of the level faces between keel and deck, over length times beam."""
+    bulb_bluntness: NDArray
+    """By how much a bulb is too wide for its end and its top to be round, over half the beam."""
+    bulb_length: NDArray
+    """How far the bow bulb reaches ahead of the stem at its top, over the length."""
+    bulb_section: NDArray
+    """The larger bulb's greatest cross-section, over beam times depth."""
+    stem_knuckle: NDArray
+    """The angle by which the stem turns forward at the forefoot [°]."""
 
 
 def proportions(vectors: ArrayLike) -> Proportions:
@@ -46,7 +59,7 @@ def proportions(vectors: ArrayLike) -> Proportions:
 
     def run(v: NDArray, table: NDArray) -> None:
         line = np.empty(PIECES + 1), np.empty((PIECES, PIECE_TERMS))
-        _measure(v, table, *line, np.empty((2, _STATIONS), dtype=np.float32))
+        _measure(v, table, *line, np.empty((3, _STATIONS), dtype=np.float32))
 
     run_rows(run, (v, table), grain=256)
     return Proportions(*table.T)
@@ -120,10 +133,20 @@ def _measure(v: NDArray, table: NDArray, edges: NDArray, terms: NDArray, rows: N
         half_beam = max(widest_entrance(v[i], hull.midship), transom, bulb)
         for cell in range(_STATIONS):
             half_beam = max(half_beam, rows[1, cell] * (1 - 1e-6))  # less its float32 rounding
-        trace(hull, deck, -1.0, line)
+        bow, stern = hull.bow_bulb, hull.stern_bulb
+        ledges = blemishes.ledge_area(hull, line, fore, aft - fore, rows)
+        overhang = blemishes.overhang(hull, line, rows[0])
+        reach = c.stem(v[i], bow.top) - bow.centre + bow.rounding if bow.top > 0 else 0.0
+        section = math.pi / 2 * max(bow.half_width * bow.top, stern.half_width * stern.top)
         table[i, 0] = (aft - fore) * scale
         table[i, 1] = 2 * half_beam * scale
         table[i, 2] = deck * scale
         table[i, 3] = (edges[-1] - edges[0]) * scale
         table[i, 4] = bulb / c.section_half_breadth(hull.midship, deck)
         table[i, 5] = shrinkage / half_beam
+        table[i, 6] = overhang / half_beam
+        table[i, 7] = ledges / ((aft - fore) * half_beam)
+        table[i, 8] = max(blemishes.bluntness(bow), blemishes.bluntness(stern)) / half_beam
+        table[i, 9] = reach / (aft - fore)
+        table[i, 10] = section / (2 * half_beam * deck)
+        table[i, 11] = blemishes.stem_knuckle(v[i])

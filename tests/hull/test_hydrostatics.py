@@ -10,20 +10,13 @@ from rdd_core.hull.hydrostatics import CONVERGED, DRAFT, FAST, hydrostatics, pro
 from rdd_core.hull.sampling import random_hulls
 
 
-def box(**columns):
-    """20 m × 4 m × 2 m."""
-    values = {"LOA": 20, "Bd": 0.2, "Dd": 0.1, "Bs": 1, "WL": 0.5, "Bc": 0.2, "Rk": 0.5}
-    values |= {"Bc_trans": 0.2, "Rk_trans": 0.1} | columns
-    return np.array([values.get(label, 0.0) for label in p.LABELS])
-
-
 @pytest.fixture(scope="module")
 def hulls():
     return random_hulls(100, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("resolution", [DRAFT, FAST, CONVERGED])
-def test_a_box(resolution):
+def test_a_box(box, resolution):
     h, draft = hydrostatics(box(), [0.25, 1.0], resolution), np.array([[0.5, 2.0]])
     expected = {
         "draft": draft,
@@ -47,14 +40,14 @@ def test_a_box(resolution):
     assert_allclose(h.gm(1.0), draft / 2 + 16 / (12 * draft) - 1, rtol=1e-5)
 
 
-def test_a_half_cylinder():
+def test_a_half_cylinder(box):
     h = hydrostatics(box(Rc=1.0), 1.0)
     assert_allclose(h.volume, 20 * 2 * np.pi, rtol=1e-4)
     assert_allclose(h.wetted_area, 20 * 2 * np.pi + 4 * np.pi, rtol=1e-3)
     assert_allclose(h.vcb + h.bm, 2, rtol=1e-4)  # the metacentre is on the axis
 
 
-def test_a_bulbs_section_is_an_ellipse():
+def test_a_bulbs_section_is_an_ellipse(box):
     hull = box(Lb=0.3, bit_BB=1, Lbb=0.1, Hbb=0.5, Bbb=0.2, Lbbm=0.5, Rbb=0.1)
     h, shape = hydrostatics(hull, 0.75), proportions(hull)
     assert_allclose([h.bulb_area, h.bulb_height], [[[np.pi * 0.4 * 0.5]], [[0.5]]], rtol=1e-4)
@@ -62,7 +55,7 @@ def test_a_bulbs_section_is_an_ellipse():
     assert_allclose([shape.bulb_width_ratio, shape.undercut], [[0.2], [0]], atol=1e-6)
 
 
-def test_tumblehome_is_an_undercut():
+def test_tumblehome_is_an_undercut(box):
     shape = proportions(box(Bd=0.15))
     assert_allclose([shape.beam, shape.depth, shape.deck_length], [[4], [2], [20]])
     assert_allclose(shape.undercut, 0.25, rtol=1e-3)
@@ -84,6 +77,6 @@ def test_fast_volumes_are_within_three_in_a_thousand(hulls):
     assert_allclose(fast.wetted_area, converged.wetted_area, rtol=0.02)  # from 8 chords a curve
 
 
-def test_a_bad_draft_spoils_only_itself():
+def test_a_bad_draft_spoils_only_itself(box):
     volume = hydrostatics(box(), [0.5, 0, -1, 1.1, np.nan, 0.5]).volume[0]
     assert_allclose(volume, [80, np.nan, np.nan, np.nan, np.nan, 80], rtol=1e-6)
