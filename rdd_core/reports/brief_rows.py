@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from rdd_core.domain import Field, filled
 from rdd_core.plots.words import with_unit
 from rdd_core.problems.problem import DISTANCE, Problem
-from rdd_core.reports.document import Block, Listing, Note, Row, Table
+from rdd_core.reports.document import Block, Note, Row, Table
 
 
 def rows(problem: Problem) -> Iterator[Row]:
@@ -18,7 +18,6 @@ def rows(problem: Problem) -> Iterator[Row]:
     if brief.limits:
         parts.append(_limits(problem))
     yield tuple(parts)
-    yield Listing("The brief as TOML", brief.to_toml())
 
 
 def _aims(problem: Problem) -> Table:
@@ -53,28 +52,25 @@ def _limits(problem: Problem) -> Table:
         if metric.per_point and "@" not in limit.metric and len(problem.brief.points) > 1:
             title = with_unit(f"{metric.label} at each point", metric.unit)
         lines.append((title, _number(limit.min), _number(limit.max)))
-    return Table("Limits", ("Figure", "At least", "At most"), lines)
+    return Table("Limits", ("Figure", "At\xa0least", "At\xa0most"), lines)
 
 
 def _points(problem: Problem) -> Table:
+    """A condition that a point leaves open shows its default, if it has one."""
     points, fields = problem.brief.points, problem.domain.point_fields
-    names = list(dict.fromkeys(name for point in points for name in point.conditions))
-    header = ("Point", "Weight", *(_label(fields, name) for name in names))
-    lines = [
-        (point.name, _number(point.weight), *(_number(point.conditions.get(n)) for n in names))
-        for point in points
-    ]
-    usual = "; ".join(
-        f"{_label(fields, name)} {_number(field.default)}"
-        for name, field in fields.items()
-        if field.default is not None and any(name not in point.conditions for point in points)
-    )
-    caption = usual and f"Defaults, where a point leaves them open: {usual}."
-    return Table("Operating points", header, lines, caption)
+    defaults = {name: field.default for name, field in fields.items() if field.default is not None}
+    stated = [defaults | point.conditions for point in points]
+    names = dict.fromkeys(name for point in points for name in [*point.conditions, *defaults])
+    lines = [(_label(fields, name), *(_number(s.get(name)) for s in stated)) for name in names]
+    if len({point.weight for point in points}) > 1:
+        lines.append(("Weight", *(_number(point.weight) for point in points)))
+    header, *cells = zip(("Point", *(point.name for point in points)), *lines, strict=True)
+    return Table("Operating points", header, cells)
 
 
 def _label(fields: Mapping[str, Field], name: str) -> str:
-    return with_unit(fields[name].label, fields[name].unit) if name in fields else name
+    field = fields.get(name, Field(name.replace("_", " ").capitalize()))
+    return with_unit(field.label, field.unit)
 
 
 def _number(value: float | str | None) -> str:

@@ -4,6 +4,8 @@ All text is plain: the template escapes it.
 """
 
 import json
+import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +15,12 @@ import pandas as pd
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
+from rdd_core.errors import InputError
 from rdd_core.plots import tables
 from rdd_core.views import Panel
 
 _TALL = 500  # pixels; a taller figure gets a row to itself
+_TITLE_LETTERS = 36  # that fit along a vertical axis
 _MOST_COLUMNS = 16  # that fit across a page
 
 
@@ -38,13 +42,19 @@ class Listing:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells of text under a header. Those at the `alarming` (row, column) places stand out."""
+    """Cells of text under a header.
+
+    Attributes:
+        alarming: the (row, column) places of cells that should stand out.
+        remarks: the last column is in small print.
+    """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
     alarming: frozenset[tuple[int, int]] = frozenset()
+    remarks: bool = False
 
 
 Block = Note | Listing | Table | Panel
@@ -59,7 +69,7 @@ class Section:
 
 
 def abreast(panels: Iterable[Panel]) -> list[Row]:
-    """Figures in pairs. Tables and tall figures get a row to themselves."""
+    """Figures in pairs. Tables, tall figures and one left over get a row to themselves."""
     rows: list[Row] = []
     for panel in panels:
         if not isinstance(panel.content, Figure) or (panel.content.layout.height or 0) > _TALL:
@@ -68,18 +78,20 @@ def abreast(panels: Iterable[Panel]) -> list[Row]:
             rows[-1] += (panel,)
         else:
             rows.append((panel,))
-    return rows
+    return [row[0] if isinstance(row, tuple) and len(row) == 1 else row for row in rows]
 
 
-def table(title: str, frame: pd.DataFrame, caption: str = "") -> Table:
-    """The frame as text, with its index if that is not a count, and turned if it is too wide."""
-    header, columns = list(map(str, frame)), [_cells(column) for _, column in frame.items()]
-    if frame.index.dtype.kind != "i":
-        header, columns = ["", *header], [list(map(str, frame.index)), *columns]
-    lines = [header, *zip(*columns, strict=True)]
-    if len(header) > max(_MOST_COLUMNS, len(lines)):
-        lines = list(zip(*lines, strict=True))
-    return Table(title, lines[0], lines[1:], caption)
+def unless_refused(rows: Iterable[Row]) -> list[Row]:
+    """The rows, or why there are none: a run can outlive its data, or be read elsewhere."""
+    try:
+        return list(rows)
+    except InputError as error:
+        return [Note(f"Some plots are left out. {error}", "info")]
+
+
+def percent(share: float) -> str:
+    """To a tenth, and never rounded up to all."""
+    return f"{math.floor(round(1000 * share, 6)) / 10:g}%"
 
 
 def html(title: str, lead: Sequence[Row], sections: Sequence[Section]) -> bytes:
@@ -100,16 +112,31 @@ def html(title: str, lead: Sequence[Row], sections: Sequence[Section]) -> bytes:
 def _blocks(row: Row) -> list[Block]:
     """The row's blocks, where a panel is now always a figure."""
     return [
-        table(block.title, block.content, block.caption)
+        _table(block.title, block.content, block.caption)
         if isinstance(block, Panel) and isinstance(block.content, pd.DataFrame)
         else block
         for block in (row if isinstance(row, tuple) else (row,))
     ]
 
 
+def _table(title: str, frame: pd.DataFrame, caption: str) -> Table:
+    """The frame as text, with its index if that is not a count, and turned if it is too wide."""
+    header, columns = list(map(str, frame)), [_cells(column) for _, column in frame.items()]
+    if frame.index.dtype.kind != "i":
+        header, columns = ["", *header], [list(map(str, frame.index)), *columns]
+    lines = [header, *zip(*columns, strict=True)]
+    if len(header) > max(_MOST_COLUMNS, len(lines)):
+        lines = list(zip(*lines, strict=True))
+    return Table(title, lines[0], lines[1:], caption)
+
+
 def _specification(figure: Figure) -> dict[str, Any]:
     found = json.loads(figure.to_json())
     found["layout"].pop("template", None)  # the page has its own, and Streamlit's needs Streamlit
+    if title := found["layout"].get("yaxis", {}).get("title"):
+        title["text"] = "<br>".join(
+            textwrap.wrap(title.get("text", ""), _TITLE_LETTERS, break_long_words=False)
+        )
     return found
 
 
