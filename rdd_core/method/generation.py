@@ -9,6 +9,7 @@ from torch import Tensor
 
 from rdd_core.diffusion.model import Model
 from rdd_core.diffusion.sampling import Guidance, Predictor, Reward, sample
+from rdd_core.diffusion.schedule import Schedule
 from rdd_core.domain import Fidelity
 from rdd_core.problems.baseline import Baseline
 from rdd_core.problems.problem import Problem
@@ -68,14 +69,17 @@ def sampled(
     if candidates > 1 and any(problem.metric(name).solved for name in problem.brief.targets):
         # The draft solver's own error is about as large as a target's tolerance.
         passes.append((_TOUCH_UP, setup.guide(Fidelity.FAST)))
-    # Each step is one more choice among M, and here there is no fine-tuning to make up for fewer.
-    schedule = replace(model.schedule, steps=model.schedule.steps * 4 // 3)
-    z = origin.expand(count, -1)
+    schedule, z = schedule_of(model), origin.expand(count, -1)
     for index, (start, guide) in enumerate(passes):
         stage = part(report, index / len(passes), (index + 1) / len(passes))
         guidance = Guidance(guide, candidates, temperature)
         z = sample(predict, schedule, z, setup.generator, guidance, start, partial(_tell, stage))
     return setup.decode(z)
+
+
+def schedule_of(model: Model) -> Schedule:
+    """A third more steps than a search takes: each is a choice among M, and nothing is tuned."""
+    return replace(model.schedule, steps=model.schedule.steps * 4 // 3)
 
 
 def _tell(report: Report, done: float) -> None:

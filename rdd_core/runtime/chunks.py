@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -57,13 +58,13 @@ def in_chunks(function: Callable[..., Tensor], *rows: Tensor, size: int = ROWS) 
     function = torch.no_grad()(function)
     if parts <= 1:
         return function(*rows)
-    each = map if threads == 1 else _workers(cores()).map
+    each = map if threads == 1 else _workers(cores(), os.getpid()).map
     return torch.cat(list(each(function, *(part.tensor_split(parts) for part in rows))))
 
 
 @functools.cache
-def _workers(count: int) -> ThreadPoolExecutor:
-    """Threads in which PyTorch uses one core each."""
+def _workers(count: int, process: int) -> ThreadPoolExecutor:
+    """Threads in which PyTorch uses one core each. A forked process needs its own."""
     pool, ready = ThreadPoolExecutor(count, "chunks"), threading.Barrier(count + 1)
 
     def confine() -> None:
