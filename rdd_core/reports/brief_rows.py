@@ -32,7 +32,7 @@ def _aims(problem: Problem) -> Table:
         for goal in brief.objectives
     ]
     lines += [
-        ("Target", problem.title(name), f"{_number(value)} ± {problem.tolerance(name):.3g}")
+        ("Target", problem.title(name), f"{_number(value)}\xa0±\xa0{problem.tolerance(name):.3g}")
         for name, value in brief.targets.items()
     ]
     lines += [("Fixed", name, _number(value)) for name, value in brief.locked.items()]

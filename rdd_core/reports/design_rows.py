@@ -1,13 +1,12 @@
 """A few designs of a run in depth: drawings, figures, margins and the domain's inspection."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
 
 from rdd_core.domain import filled
 from rdd_core.plots import tables
-from rdd_core.problems.problem import Problem
 from rdd_core.reports.document import Row, Table, abreast, unless_refused
 from rdd_core.results.runs import Run
 from rdd_core.views import Designs, Panel
@@ -26,23 +25,26 @@ def named(run: Run, chosen: Sequence[int], stars: Collection[int]) -> Designs:
 
 def rows(run: Run, chosen: Sequence[int], stars: Collection[int]) -> Iterator[Row]:
     designs, part = named(run, chosen, stars), Run(run.table.iloc[list(chosen)], run.record)
-    first, *rest = unless_refused(_drawings(run.problem, designs))
-    yield first
-    yield _figures(part, designs.names)
-    if run.problem.bounds:
-        yield _margins(part, designs.names)
-    yield from rest
-
-
-def _drawings(problem: Problem, designs: Designs) -> Iterator[Row]:
-    views = problem.domain.views()
-    if start := problem.brief.start:
-        parameters = np.vstack([designs.parameters, problem.start(torch.device("cpu"))])
-        designs = Designs([*designs.names, f"Start: {start.name}"], parameters)
+    problem, views, shown = run.problem, run.problem.domain.views(), _with_start(run, designs)
     options = filled(views.inspection_fields, {}, "the inspection")
-    found = [*views.draw(designs, problem.brief), *views.inspect(designs, problem.brief, options)]
-    once: dict[str, Panel] = {panel.title: panel for panel in found}
-    yield from abreast(once.values())
+    drawn = list(views.draw(shown, problem.brief))
+    yield from abreast(drawn)
+    yield _figures(part, designs.names)
+    if problem.bounds:
+        yield _margins(part, designs.names)
+    yield from unless_refused(_unlike(drawn, views.inspect(shown, problem.brief, options)))
+
+
+def _with_start(run: Run, designs: Designs) -> Designs:
+    if not (start := run.problem.brief.start):
+        return designs
+    parameters = np.vstack([designs.parameters, run.problem.start(torch.device("cpu"))])
+    return Designs([*designs.names, f"Start: {start.name}"], parameters)
+
+
+def _unlike(drawn: Sequence[Panel], panels: Iterable[Panel]) -> Iterator[Row]:
+    titles = {panel.title for panel in drawn}
+    yield from abreast(panel for panel in panels if panel.title not in titles)
 
 
 def _figures(part: Run, names: Sequence[str]) -> Table:
@@ -63,12 +65,15 @@ def _margins(part: Run, names: Sequence[str]) -> Table:
     problem, margins = part.problem, part.margins().to_numpy().T
     lines = [
         (
-            problem.title(bound.column) + bound.label.removeprefix(bound.column),
+            problem.title(bound.column),
+            bound.label.removeprefix(f"{bound.column} ").replace(" ", "\xa0"),
             *tables.figures(slack),
             tables.source(part, bound.column),
         )
         for bound, slack in zip(problem.bounds, margins, strict=True)
     ]
-    broken = frozenset((int(i), int(j) + 1) for i, j in np.argwhere(~(margins >= 0)))
+    broken = frozenset((int(i), int(j) + 2) for i, j in np.argwhere(~(margins >= 0)))
     about = "How far inside each limit a design is, in the limit's unit; negative if outside."
-    return Table("Margins", ("Limit", *names, "Source"), lines, about, broken, remarks=True)
+    return Table(
+        "Margins", ("Figure", "Limit", *names, "Source"), lines, about, broken, remarks=True
+    )

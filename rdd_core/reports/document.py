@@ -143,4 +143,4 @@ def _specification(figure: Figure) -> dict[str, Any]:
 def _cells(column: pd.Series) -> list[str]:
     if column.dtype.kind == "b":
         return ["yes" if cell else "no" for cell in column]
-    return tables.figures(column) if column.dtype.kind == "f" else list(map(str, column))
+    return tables.figures(column) if column.dtype.kind in "fi" else list(map(str, column))

@@ -16,7 +16,6 @@ from rdd_core.views import Panel
 
 _LISTED = 12
 _MOST_THUMBNAILS = 48
-_MOST_POINTS = 1000  # in the scatter, on the front and again off it
 
 
 def rows(run: Run, chosen: Sequence[int], stars: Collection[int]) -> Iterator[Row]:
@@ -26,8 +25,8 @@ def rows(run: Run, chosen: Sequence[int], stars: Collection[int]) -> Iterator[Ro
     yield from unless_refused(_against_training(each))
     yield _scatter(each, chosen)
     title, leaders = "Leading designs", table.index[:_LISTED].tolist()
-    if len(front := _front(run)):
-        title, leaders = "Along the Pareto front", _spaced(front, _LISTED)
+    if front := _along_front(run):
+        title, leaders = "Along the Pareto front", front
     listed = named(run, places := list(dict.fromkeys([*leaders, *chosen])), stars)
     yield _ranking(run, title, places, listed.names)
     drawn = named(run, places[:_MOST_THUMBNAILS], stars)
@@ -66,29 +65,22 @@ def _against_training(each: Series) -> Iterator[Row]:
 
 
 def _scatter(each: Series, chosen: Sequence[int]) -> Panel:
-    """The two traded objectives, or the objective against another figure; thinned if need be."""
+    """The two traded objectives, or the objective against another figure."""
     run, problem, table = each.run, each.run.problem, each.run.table
-    kinds = _front(run), table.index.difference(_front(run))
-    kept = np.unique([*chosen, *(row for kind in kinds for row in _spaced(kind, _MOST_POINTS))])
-    part = table.iloc[kept].reset_index(drop=True)
     goals = [goal.metric for goal in problem.brief.objectives]
     if problem.brief.pareto:
-        title, (x, y) = "Pareto front", (part[g].rename(problem.title(g)) for g in goals)
+        title, (x, y) = "Pareto front", (table[g].rename(problem.title(g)) for g in goals)
     else:
         others = [c for c in problem.reported_columns() if c not in goals] or goals
         limited = [limit.metric for limit in problem.brief.limits if limit.metric in others]
         across = limited[0] if limited and problem.metric(limited[0]).solved else others[0]
-        title, x = "The designs", part[across].rename(problem.title(across))
-        y = part["objective"].rename(words.objective_axis(problem))
-    thinned = Series(each.name, Run(part, run.record), each.key, each.colour)
-    figure = charts.scatter(thinned, x, y, kept.searchsorted(chosen).tolist())
-    for trace in figure.data:
-        if trace.customdata is None:
-            trace.name = "Shown below"
-        else:  # from ranks within the part to ranks within the run
-            trace.customdata = kept[np.array(trace.customdata) - 1] + 1
-    share = f" {len(kept):,} of the {len(table):,} designs are drawn." * (len(kept) < len(table))
-    return Panel(title, figure.update_layout(dragmode="zoom"), _sources(run) + share)
+        title, x = "The designs", table[across].rename(problem.title(across))
+        y = table["objective"].rename(words.objective_axis(problem))
+    figure = charts.scatter(each, x, y, chosen).update_layout(dragmode="zoom")
+    figure.update_traces(name="Shown below", selector={"hoverinfo": "skip"})
+    drawn = len(charts.thinned(run, chosen))
+    share = f" {drawn:,} of the {len(table):,} designs are drawn." * (drawn < len(table))
+    return Panel(title, figure, _sources(run) + share)
 
 
 def _ranking(run: Run, title: str, places: list[int], names: Sequence[str]) -> Panel:
@@ -105,16 +97,12 @@ def _ranking(run: Run, title: str, places: list[int], names: Sequence[str]) -> P
     return Panel(title, pd.DataFrame(columns), about)
 
 
-def _front(run: Run) -> pd.Index:
-    """The rows on the Pareto front, from one end to the other."""
+def _along_front(run: Run) -> list[int]:
+    """Rows at even steps along the Pareto front, if there is one, from end to end."""
     if not run.problem.brief.pareto:
-        return run.table.index[:0]
-    return run.table[run.table["pareto"]].sort_values(run.problem.columns[0]).index
-
-
-def _spaced(places: pd.Index, most: int) -> list[int]:
-    evenly = np.linspace(0, len(places) - 1, min(most, len(places)))
-    return places[evenly.round().astype(int)].tolist()
+        return []
+    front = run.table[run.table["pareto"]].sort_values(run.problem.columns[0]).index
+    return front[np.linspace(0, len(front) - 1, min(_LISTED, len(front))).astype(int)].tolist()
 
 
 def _sources(run: Run) -> str:

@@ -115,8 +115,9 @@ def _on_one_scale(study: Study, figures: list[Figure]) -> list[Figure]:
     ends = np.array([min(values), max(values)])
     ends = np.log10(ends) if _is_cost(study) else ends
     axis = {"range": ends + np.ptp(ends) * np.array([-0.06, 0.06]), "tickformat": ","}
-    kind = "log" if _is_cost(study) else "linear"
-    return [figure.update_yaxes(axis, type=kind).update_layout(height=350) for figure in figures]
+    if _is_cost(study):
+        axis |= {"type": "log", "dtick": "D2" if np.ptp(ends) > 1 else "D1"}
+    return [figure.update_yaxes(axis).update_layout(height=350) for figure in figures]
 
 
 def _training(study: Study) -> Series:
@@ -204,7 +205,7 @@ def _times(study: Study) -> Panel:
     for reward, dash in zip(REWARDS, ("dash", "solid"), strict=True):
         runs = [study.runs[Case(reward, PRETRAINED, m)] for m in candidates]
         seconds = [run.record["sampling_seconds"] for run in runs]
-        line, name = {"color": _COLOURS[PRETRAINED], "dash": dash}, f"{reward} reward"
+        line, name = {"color": _COLOURS[PRETRAINED], "dash": dash}, f"Reward: {reward}"
         figure.add_scatter(x=candidates, y=seconds, name=name, mode="lines+markers", line=line)
     about = (
         f"{len(runs[0].table)} designs from the pre-trained model on {runs[0].record['device']}, "
