@@ -3,6 +3,8 @@
 import argparse
 import os
 import secrets
+import statistics
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -26,6 +28,16 @@ def seeds(options):
 def cpu_seconds():
     """Processor time of this process and its finished children, such as XFOIL."""
     return sum(os.times()[:4])
+
+
+def timed(work, repeats):
+    """(seconds, result): the median of `repeats` after a first call, or with 0 that call's."""
+    times = []
+    for _ in range(repeats + 1):
+        began = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times[1:] or times), result
 
 
 def show(title, rows):

@@ -3,6 +3,7 @@
 import contextlib
 import tempfile
 import time
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from unittest import mock
@@ -10,7 +11,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import torch
-from common import arguments, seeds, show
+from common import arguments, seeds, show, timed
 
 import rdd_core as rdd
 from rdd_core import workflow
@@ -27,17 +28,6 @@ DEVICES = ("cpu", "cuda")
 
 def set_up(brief, device, reward="physics"):
     return workflow.set_up(brief, None, reward, 0, device, silent)
-
-
-def timed(work, repeats=3):
-    """(the median seconds after one call to warm up, the last result)."""
-    times = []
-    for _ in range(repeats + 1):
-        began = time.perf_counter()
-        result = work()
-        torch.cuda.synchronize()
-        times.append(time.perf_counter() - began)
-    return np.median(times[1:] or times), result
 
 
 def difference(compute, *arguments):
@@ -129,7 +119,7 @@ def sampling(seed):
     ):
         for device in devices:
             seconds, run = timed(
-                lambda *, a=(brief, count, seed, device, reward): generated(*a),
+                partial(generated, brief, count, seed, device, reward),
                 3 if device == "cuda" else 1,
             )
             rows.append(
@@ -141,6 +131,9 @@ def sampling(seed):
 
 
 def step_times(seed):
+    def advance(losses, steps):
+        return list(islice(losses, steps))[-1].item()
+
     def plainly(step, generator):
         return iter(step, None)
 
@@ -160,7 +153,7 @@ def step_times(seed):
                 losses = training.pretrain(
                     model.denoiser, model.schedule, data, given, generator, 10**6, batch
                 )
-                seconds, _ = timed(lambda *, a=(losses, steps): list(islice(*a)), 1)
+                seconds, _ = timed(partial(advance, losses, steps), 1)
             rows[-1][f"{title} [ms]"] = 1e3 * seconds / steps
     show("A step of pre-training", rows)
 
