@@ -71,16 +71,25 @@ def _scatter(each: Series, chosen: Sequence[int]) -> Panel:
     if problem.brief.pareto:
         title, (x, y) = "Pareto front", (table[g].rename(problem.title(g)) for g in goals)
     else:
-        others = [c for c in problem.reported_columns() if c not in goals] or goals
-        limited = [limit.metric for limit in problem.brief.limits if limit.metric in others]
-        across = limited[0] if limited and problem.metric(limited[0]).solved else others[0]
-        title, x = "The designs", table[across].rename(problem.title(across))
+        title, x = "The designs", _across(run)
         y = table["objective"].rename(words.objective_axis(problem))
     figure = charts.scatter(each, x, y, chosen).update_layout(dragmode="zoom")
     figure.update_traces(name="Shown below", selector={"hoverinfo": "skip"})
     drawn = len(charts.thinned(run, chosen))
     share = f" {drawn:,} of the {len(table):,} designs are drawn." * (drawn < len(table))
     return Panel(title, figure, _sources(run) + share)
+
+
+def _across(run: Run) -> pd.Series:
+    """What the objective is plotted against: best of all, a solved figure that is limited."""
+    problem, table = run.problem, run.table
+    goals = [goal.metric for goal in problem.brief.objectives]
+    others = [c for c in problem.reported_columns() if c not in goals and table[c].nunique() > 1]
+    if run.record["verb"] == "simulate" or not others:
+        return (table["sample"] + 1).rename("Order of making")
+    limited = [x.metric for x in problem.brief.limits if problem.metric(x.metric).solved]
+    column = next((name for name in limited if name in others), others[0])
+    return table[column].rename(problem.title(column))
 
 
 def _ranking(run: Run, title: str, places: list[int], names: Sequence[str]) -> Panel:

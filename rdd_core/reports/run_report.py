@@ -58,7 +58,7 @@ def _verdict(run: Run) -> Iterator[Row]:
         yield Note(run.verdict(), "success")
     if not best["feasible"]:
         yield from result_rows.obstacles(run)
-    if problem.domain.caveat:
+    if problem.domain.caveat and record["verb"] != "simulate":  # it is on the domain's solver
         yield Note(problem.domain.caveat)
 
 
