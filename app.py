@@ -2,15 +2,26 @@
 
 import streamlit as st
 
-PAGES = [
-    st.Page("pages/brief.py", title="Brief"),
-    st.Page("pages/generate.py", title="Generate", default=True),
-    st.Page("pages/compare.py", title="Compare"),
-    st.Page("pages/runs.py", title="Runs"),
-    st.Page("pages/own_data.py", title="Own data"),
-    st.Page("pages/data.py", title="Data"),
-    st.Page("pages/reward_model.py", title="Reward model"),
-    st.Page("pages/training.py", title="Training"),
-]
+from pages.widgets import link, starting
 
-st.navigation(PAGES, position="top").run()
+PAGES = {
+    "": [
+        st.Page("pages/brief.py", title="Brief"),
+        st.Page("pages/generate.py", title="Generate", default=True),
+        st.Page("pages/compare.py", title="Compare"),
+        st.Page("pages/shortlist.py", title="Shortlist"),
+        st.Page("pages/runs.py", title="Runs"),
+        st.Page("pages/own_data.py", title="Own data"),
+    ],
+    "Models and training": [
+        st.Page("pages/models.py", title="Models"),
+        st.Page("pages/training.py", title="Training"),
+        st.Page("pages/reward_model.py", title="Reward model"),
+        st.Page("pages/data.py", title="Training data"),
+    ],
+}
+
+page = st.navigation(PAGES, position="top")
+link.follow(page.url_path)
+with starting.loaded(page):
+    page.run()

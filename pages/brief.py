@@ -2,11 +2,10 @@
 
 import streamlit as st
 
-from pages.widgets import editor, frame, memo, state
+from pages.widgets import choice, downloads, editor, frame, link, memo, state
 from pages.widgets.text import escaped
 from rdd_core import brief as briefs
 from rdd_core import registry
-from rdd_core.formats.files import safe_name
 from rdd_core.plots.words import summary
 from rdd_core.problems.briefing import as_problem
 
@@ -15,6 +14,7 @@ def load() -> None:
     if file := st.session_state["brief_file"]:
         with frame.guarded():
             state.adopt(briefs.from_toml(file.getvalue(), file.name))
+            link.close_run()
 
 
 def discard() -> None:
@@ -41,17 +41,16 @@ with frame.page("Brief"):
     with outcome.container(horizontal=True, vertical_alignment="center"):
         about = "Make this the brief of every page, and go to Generate."
         if st.button("Use it and generate", type="primary", disabled=not problem, help=about):
-            state.adopt(brief)
-            st.switch_page("pages/generate.py")
+            state.generate(brief)
         if problem:
-            name = f"{safe_name(brief.name or 'brief')}.toml"
-            about = "A file to load here again, or to give to the commands."
-            st.download_button("Save (.toml)", brief.to_toml(), name, on_click="ignore", help=about)
+            downloads.brief(brief, "Save (.toml)")
         st.button("Discard changes", on_click=discard, help="Go back to the sidebar's brief.")
         if problem:
             changed = problem.brief != domain.complete(original)
+            choice.publish(brief if changed else original)
             note = ":orange[**Changed, and not in use yet.**] " * changed
             st.caption(note + escaped(summary(problem)), width="stretch")
-    st.markdown("**Metrics**")
-    st.dataframe(editor.metric_list(domain), hide_index=True)
-    st.caption(escaped(f"Parameters can be limited too: {', '.join(domain.parameters)}."))
+    listed = st.expander("The metrics that a brief can name", key="metrics", on_change="rerun")
+    if listed.open:
+        listed.dataframe(editor.metric_list(domain), hide_index=True)
+        listed.caption(escaped(f"Parameters can be limited too: {', '.join(domain.parameters)}."))

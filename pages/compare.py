@@ -4,12 +4,29 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import downloads, drawings, fields, frame, memo, picker, state, tables
+from pages.widgets import downloads, drawings, fields, frame, memo, onward, picker, state, tables
 from pages.widgets.text import escaped
 from rdd_core.plots.words import brief_name
-from rdd_core.views import Panel
+from rdd_core.problems.problem import Problem
+from rdd_core.views import Designs
 
-MOST = drawings.MOST - 1
+MOST = onward.MOST_COMPARED
+
+
+@frame.fragment
+def inspection(problem: Problem, designs: Designs) -> None:
+    domain, views = problem.domain, problem.domain.views()
+    st.markdown("##### Inspection")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        options = fields.options(views.inspection_fields, f"compare:{domain.name}:inspect")
+    st.caption(escaped(domain.caveat))
+    made = memo.token("inspected", problem.brief, designs, options)
+    panels = st.container()
+    with st.spinner("Analysing the designs", show_time=True), panels:
+        found = memo.streamed(made, partial(views.inspect, designs, problem.brief, options))
+        drawings.panels(found, "inspection")
+    drawings.scene(problem, designs, "scene")
+
 
 with frame.page("Compare"):
     problem = state.current_problem()
@@ -30,8 +47,8 @@ with frame.page("Compare"):
     designs = picker.joined([chosen, reference])
     if designs is None:
         st.info(
-            "Nothing to compare yet. Choose designs in the sidebar, or select some in any run "
-            "and press Compare."
+            "Nothing to compare yet. Choose designs in the sidebar, or press Compare under "
+            "“Select and export” in any run, or on Shortlist."
         )
         st.page_link("pages/generate.py", label="Go to Generate")
         st.stop()
@@ -42,17 +59,4 @@ with frame.page("Compare"):
             st.text("\n".join(designs.notes[:200]))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         downloads.designs(domain, chosen or designs)
-    st.markdown("##### Inspection")
-    views = domain.views()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        options = fields.options(views.inspection_fields, f"{key}:inspect")
-    st.caption(escaped(domain.caveat))
-    solid = st.container()
-    with st.spinner("Analysing the designs", show_time=True):
-        panels: list[Panel] = memo.remembered(
-            memo.token("inspected", problem.brief, designs, options),
-            partial(list, views.inspect(designs, problem.brief, options)),
-        )
-    drawings.panels(panels, "inspection")
-    with solid:
-        drawings.scene(problem, designs, "scene")
+    inspection(problem, designs)

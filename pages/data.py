@@ -1,13 +1,13 @@
-"""Data: what the models learn from. Only summaries of it go to the browser."""
+"""Training data: what the models learn from. Only summaries of it go to the browser."""
 
 import numpy as np
 import pandas as pd
 import streamlit as st
+from numpy.typing import NDArray
 from plotly.graph_objects import Figure
 
 from pages.widgets import downloads, drawings, frame, memo, state, tables
 from pages.widgets.text import escaped
-from rdd_core import registry
 from rdd_core.plots import charts
 from rdd_core.plots.series import COLOURS, TRAINING
 from rdd_core.plots.words import with_unit
@@ -27,7 +27,10 @@ def filtered(table: pd.DataFrame) -> pd.DataFrame:
     key = f"filter:{domain.name}"
     columns = st.multiselect(
         "Filter by",
-        [name for name in table if table[name].min() < table[name].max()],
+        memo.remembered(
+            memo.token("varying", domain.name),
+            lambda: list(table.columns[table.min() < table.max()]),
+        ),
         format_func=title,
         key=key,
         persist_state="session",
@@ -49,7 +52,7 @@ def filtered(table: pd.DataFrame) -> pd.DataFrame:
             help="The range to keep.",
         )
         passes &= table[column].between(low, high).to_numpy()
-    return table[passes]
+    return table[passes] if columns else table
 
 
 def histogram(everything: pd.Series, kept: pd.Series) -> Figure:
@@ -66,26 +69,11 @@ def histogram(everything: pd.Series, kept: pd.Series) -> Figure:
     return figure.update_layout(barmode="overlay", bargap=0.05, showlegend=False)
 
 
-with frame.page("Data"):
-    domain = registry.find(state.choose_brief().domain)
-    frame.heading(f"Training data: {domain.title.lower()}", "What the models learn from.")
-    with frame.progress() as report:
-        data = domain.dataset(report)
-    parameters = dict(zip(domain.parameters, data.parameters.T, strict=True))
-    table = pd.DataFrame(data.labels | parameters)
-    table.index += 1
-    with st.sidebar:
-        kept = filtered(table)
-    st.markdown("\n".join(f"- {escaped(note)}" for note in data.notes))
-    if kept.empty:
-        st.info("No design passes these filters. Widen one in the sidebar.")
-        st.stop()
-
-    st.markdown(f"##### {len(kept):,} of {len(table):,} designs")
+def histograms(table: pd.DataFrame, kept: pd.DataFrame, labels: int) -> None:
     shown = st.multiselect(
         "Histograms of",
         list(table),
-        list(table)[: min(len(data.labels) or 6, 6)],
+        list(table)[: min(labels or 6, 6)],
         format_func=title,
         key=f"histograms:{domain.name}",
         persist_state="session",
@@ -96,19 +84,21 @@ with frame.page("Data"):
         with columns[index % 3]:
             drawings.show(histogram(table[column], kept[column]), f"histogram-{memo.token(column)}")
 
-    st.markdown("##### Gallery")
+
+def gallery(kept: pd.DataFrame, parameters: NDArray) -> None:
     if st.button("Show others", help="Draw another random sample of the filtered designs."):
         st.session_state["gallery_draws"] = st.session_state.get("gallery_draws", 0) + 1
     draw = st.session_state.get("gallery_draws", 0)
     rows = kept.sample(min(THUMBNAILS, len(kept)), random_state=draw).index.sort_values()
-    sample = Designs([f"Design {row}" for row in rows], data.parameters[rows - 1])
-    drawings.gallery(domain, sample, "gallery")
+    sample = Designs([f"Design {row}" for row in rows], parameters[rows - 1])
+    drawings.gallery(domain, sample, "gallery", COLOURS[TRAINING])
 
-    st.markdown("##### Table")
+
+def listing(kept: pd.DataFrame) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         order = st.selectbox(
             "Sort by",
-            list(table),
+            list(kept),
             None,
             format_func=title,
             key=f"order:{domain.name}",
@@ -116,14 +106,40 @@ with frame.page("Data"):
             width=280,
             help=f"Sorts all the filtered rows, of which the first {ROWS:,} are shown.",
         )
-        falling = st.toggle("Largest first", True, key="falling", persist_state="session")
-        downloads.table(
-            domain.written(kept), f"{domain.name}-data", f"Download all {len(kept):,} rows (.csv)"
-        )
-    first = (kept.sort_values(order, ascending=not falling) if order else kept).head(ROWS)
+        about = "The direction of the sort."
+        falling = st.toggle("Largest first", True, "falling", help=about, persist_state="session")
+        label = f"Download all {len(kept):,} rows (.csv)"
+        downloads.table(lambda: domain.written(kept), f"{domain.name}-data", label)
+    rows = kept[order].sort_values(ascending=not falling).index if order else kept.index
     config = {
         column: tables.number_column(title(column))
-        for column in table
+        for column in kept
         if column not in domain.choices()
     }
-    st.dataframe(domain.written(first), column_config=config | {"_index": "Design"})
+    st.dataframe(domain.written(kept.loc[rows[:ROWS]]), column_config=config | {"_index": "Design"})
+
+
+with frame.page("Training data"):
+    domain = state.current_problem().domain
+    frame.heading(f"Training data: {domain.title.lower()}", "What the models learn from.")
+    with frame.progress() as report:
+        data = domain.dataset(report)
+    parameters = dict(zip(domain.parameters, data.parameters.T, strict=True))
+    table = pd.DataFrame(data.labels | parameters, copy=False)
+    table.index += 1
+    with st.sidebar:
+        kept = filtered(table)
+    st.markdown("\n".join(f"- {escaped(note)}" for note in data.notes))
+    if kept.empty:
+        st.info("No design passes these filters. Widen one in the sidebar.")
+        st.stop()
+
+    st.markdown(f"##### {len(kept):,} of {len(table):,} designs")
+    label, tab = frame.tabs(("Histograms", "Gallery", "Table"), "data-view")
+    with tab:
+        if label == "Histograms":
+            histograms(table, kept, len(data.labels))
+        elif label == "Gallery":
+            gallery(kept, data.parameters)
+        else:
+            listing(kept)

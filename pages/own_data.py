@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from pages.widgets import by_hand, frame, loading, state
+from pages.widgets import by_hand, choice, frame, loading, state
 
 with frame.page("Own data"):
     brief = state.choose_brief()
+    choice.publish(brief)
     frame.heading(
         "Own data", "Learn from your designs and what you measured. Files stay on this server."
     )

@@ -1,17 +1,18 @@
 """Reward model: train XGBoost to stand in for the physics, and see how well it does."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import controls, drawings, frame, state, tables
+from pages.widgets import drawings, frame, shelf, sliders, state, tables
 from pages.widgets.text import escaped
 from rdd_core import surrogate, workflow
 from rdd_core.plots import charts, palette
 from rdd_core.plots.words import brief_name
 from rdd_core.problems.problem import Problem
-from rdd_core.results import comparing
+from rdd_core.results import comparing, keeping
 from rdd_core.table.briefing import measured_domain
 
 HELP = {
@@ -45,7 +46,7 @@ def settings() -> dict[str, Any]:
         persist_state="session",
         help="Whole families keep related designs together, which is the harder and fairer test.",
     )
-    return chosen | {"seed": controls.seed("xgboost:seed")}
+    return chosen | {"seed": sliders.seed("xgboost:seed")}
 
 
 def parity(found: dict[str, Any], across: str, up: str, key: str) -> None:
@@ -113,6 +114,22 @@ def quality(problem: Problem, card: dict[str, Any]) -> None:
         drawings.show(figure.update_yaxes(type="category"), "importances")
 
 
+def stored(cards: dict[Path, dict[str, Any]]) -> Path:
+    """The choice among the brief's reward models, with its name and its deletion."""
+
+    def label(folder: Path) -> str:
+        words = "{trees} trees of depth {depth}, {split} split".format(**cards[folder]["settings"])
+        return f"{keeping.notes(folder).name or words} ({folder.name})"
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        about = "Newest first."
+        folder = st.selectbox("Trained for this brief", list(cards), format_func=label, help=about)
+        shelf.name(folder, 260)
+        if shelf.delete([folder], "reward model"):
+            st.rerun()
+    return folder
+
+
 with frame.page("Reward model"):
     problem = state.current_problem()
     with st.sidebar:
@@ -127,19 +144,12 @@ with frame.page("Reward model"):
     if st.button("Train", type="primary", help="With the sidebar's settings. Stay on this page."):
         with frame.progress() as report:
             workflow.fit(problem.brief, report=report, **chosen)
-    cards = {folder.name: card for folder, card in comparing.reward_models(problem).items()}
+    cards = comparing.reward_models(problem)
     if not cards:
         st.info("No reward model has been trained for this brief yet. Press Train.")
         st.stop()
-    name = st.selectbox(
-        "Trained for this brief",
-        list(cards),
-        format_func=lambda name: "{0}: {trees} trees of depth {depth}, {split} split".format(
-            name, **cards[name]["settings"]
-        ),
-        help="Newest first.",
-    )
-    if cards[name]["columns"]:
-        quality(problem, cards[name])
+    card = cards[stored(cards)]
+    if card["columns"]:
+        quality(problem, card)
     else:
         st.info("This brief needs nothing from the solver, so there was nothing to learn.")

@@ -1,13 +1,10 @@
 """Training: pre-train and fine-tune in the background."""
 
-from pathlib import Path
-
-import pandas as pd
 import streamlit as st
 
-from pages.widgets import background, controls, frame, state
+from pages.widgets import background, controls, frame, sliders, state
 from pages.widgets.text import escaped
-from rdd_core import jobs, workspace
+from rdd_core import jobs
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.plots.words import brief_name
 from rdd_core.problems.problem import Problem
@@ -18,7 +15,7 @@ JOBS_SHOWN = 8
 def finetuning(problem: Problem) -> None:
     st.markdown("**Fine-tune**")
     st.caption(escaped(f"Lean a model towards “{brief_name(problem)}”."))
-    model = Path(controls.model(problem.domain)).name
+    model = controls.model(problem.domain)
     left, right = st.columns(2)
     with left:
         algorithm = controls.algorithm("finetune_algorithm")
@@ -34,7 +31,7 @@ def finetuning(problem: Problem) -> None:
             placeholder="The algorithm's usual",
             help="Each round samples designs, scores them, and trains on the better ones.",
         )
-        seed = controls.seed("finetune_seed")
+        seed = sliders.seed("finetune_seed")
     if st.button("Start fine-tuning", type="primary", help="It runs in the background."):
         options = {"model": model, "algorithm": algorithm, "reward": reward, "rounds": rounds}
         title = f"Fine-tuning for {brief_name(problem)}"
@@ -62,7 +59,7 @@ def pretraining(domain: Domain) -> None:
         persist_state="session",
         help="Batches to train on. The usual number takes minutes on a CPU, or more.",
     )
-    seed = controls.seed("pretrain_seed")
+    seed = sliders.seed("pretrain_seed")
     if st.button("Start pre-training", help="It runs in the background."):
         title = f"Pre-training {controls.denoiser_label(denoiser)} on {domain.title.lower()}"
         jobs.start("train", title, domain=domain.name, denoiser=denoiser, steps=steps, seed=seed)
@@ -78,7 +75,7 @@ with frame.page("Training"):
         pretraining(problem.domain)
 
     st.markdown("##### Jobs")
-    found = [job for job in jobs.listing().values() if job.verb != "optimize"]
+    found = [job for job in jobs.listing().values() if not background.makes_run(job)]
     if not found:
         st.info("No job has been started yet. Its loss and reward will be plotted here.")
     for index, job in enumerate(found):
@@ -95,9 +92,4 @@ with frame.page("Training"):
         solver = escaped(problem.domain.solvers[Fidelity.FAST])
         st.caption(f"Rewards are by the fast solver: for the sidebar's brief, {solver}.")
 
-    st.markdown("##### Models")
-    models = [
-        {"Model": controls.model_label(folder, card), "Command that makes it": card.get("command")}
-        for folder, card in workspace.models(problem.domain.name).items()
-    ]
-    st.dataframe(pd.DataFrame(models), hide_index=True)
+    st.page_link("pages/models.py", label="Finished models are listed on Models")

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 
+from streamlit import net_util
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web.cli import main
 
 from rdd_core.runtime.storage import ROOT
 
-_DEFAULTS = (
+DEFAULTS = (
     "--server.address=127.0.0.1",
     "--server.showEmailPrompt=false",
     "--server.fileWatcherType=none",
     "--browser.gatherUsageStats=false",
     "--client.toolbarMode=viewer",
+    "--client.showErrorDetails=none",
+    "--client.showErrorLinks=false",
+    "--runner.postScriptGC=false",
     "--theme.light.primaryColor=#0072B2",
     "--theme.dark.primaryColor=#3D9BD6",
 )
@@ -22,4 +26,13 @@ def launch(flags: Sequence[str]) -> int:
     """Serve on loopback with no usage statistics; Streamlit's own `flags` come last and win."""
     # Otherwise a deep link, as the first request, runs its page without app.py.
     PagesManager.uses_pages_directory = False
-    return main(["run", str(ROOT / "app.py"), *_DEFAULTS, *flags])
+    stay_local()
+    return main(["run", str(ROOT / "app.py"), *DEFAULTS, *flags])
+
+
+def stay_local() -> None:
+    """Stop Streamlit from asking other hosts for this machine's addresses.
+
+    It does so when a page of another origin tries to connect, and has no option against it.
+    """
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets import fields, memo, picker
+from pages.widgets import fields, memo, picker, sliders
 from pages.widgets.text import escaped
 from rdd_core.brief import Brief
 from rdd_core.domain import Domain, Field, Metric
@@ -55,7 +55,7 @@ def targets(domain: Domain, brief: Brief) -> tuple[Brief, float]:
         0.1,
         format="%.1f",
         key="guidance_scale",
-        persist_state="session",
+        **sliders.LINKED,
         help="How hard the model is pushed towards the targets (classifier-free guidance). "
         "0 ignores them, 1 is as it was trained, and more exaggerates them.",
     )
@@ -80,7 +80,8 @@ def start(domain: Domain, brief: Brief) -> Brief:
     key = start_key(domain)
     design = picker.one(domain, key)
     if design is None:
-        st.caption("Pick a design to get better ones that stay close to it.")
+        held = brief.start and f"The brief starts from {brief.start.name}; Brief can undo that."
+        st.caption(escaped(held or "Pick a design to get better ones that stay close to it."))
         return brief
     for note in design.notes[-4:]:
         st.caption(escaped(note))

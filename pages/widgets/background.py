@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.widgets import drawings, frame
 from pages.widgets.text import escaped
-from rdd_core.jobs import Job, Status
+from rdd_core.jobs import VERBS, Job, Status
 from rdd_core.plots import charts, palette
 from rdd_core.plots.series import COLOURS, TUNED, UNGUIDED
 
@@ -17,6 +17,10 @@ _CURVES = {
     "median reward": "Median reward at M = 1 [spreads]",
     "median objective": "Median objective at M = 1",
 }
+
+
+def makes_run(job: Job) -> bool:
+    return VERBS.get(job.verb) == "runs"
 
 
 def follow(job: Job, details: Callable[[Job, Status], None] | None = None) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets import controls, downloads, frame, memo, state
+from pages.widgets import downloads, frame, link, memo, sliders, state
 from pages.widgets.text import escaped
 from rdd_core.brief import Brief
 from rdd_core.formats.files import Upload
@@ -24,9 +24,18 @@ def show(brief: Brief) -> None:
     st.markdown("**1. Get candidates**")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = "Half aim at the best that is predicted, and half at what might be better still."
-        count = st.number_input("Candidates", 1, 200, loop.BATCH, width=160, help=about)
+        count = st.number_input(
+            "Candidates",
+            1,
+            200,
+            loop.BATCH,
+            width=160,
+            key="proposals",
+            persist_state="session",
+            help=about,
+        )
         with st.container(width=160):
-            seed = controls.seed("candidates_seed")
+            seed = sliders.seed("candidates_seed")
         pressed = st.button("Propose", type="primary", help="It takes a few seconds.")
     key = f"candidates:{memo.token(brief)}"
     if pressed:
@@ -36,7 +45,7 @@ def show(brief: Brief) -> None:
         sheet = loop.worksheet(domain, designs)
         st.dataframe(sheet, hide_index=True, placeholder="")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            downloads.table(sheet, "candidates", "Download the candidates (.csv)")
+            downloads.table(lambda: sheet, "candidates", "Download the candidates (.csv)")
             if not domain.tabulated:
                 downloads.designs(domain, designs)
 
@@ -51,5 +60,6 @@ def show(brief: Brief) -> None:
             notes[len(briefing.measured_domain(brief).card.notes) :]
         )
         state.adopt(more)
+        link.close_run()
         st.rerun()
     st.caption("To have a program do the testing, run `rdd simulate` in a terminal.")

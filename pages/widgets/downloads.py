@@ -1,11 +1,14 @@
 """Download buttons. A file is made when its button is pressed."""
 
+from collections.abc import Callable
+
 import pandas as pd
 import streamlit as st
 
 from pages.widgets import fields
 from pages.widgets.text import escaped
 from rdd_core import workflow
+from rdd_core.brief import Brief
 from rdd_core.domain import Domain
 from rdd_core.formats.files import csv_bytes, safe_name, zipped
 from rdd_core.views import Designs
@@ -38,9 +41,22 @@ def designs(domain: Domain, chosen: Designs) -> None:
         on_click="ignore",
         type="primary",
         key="download_designs",
+        help="In the format and at the size chosen here.",
     )
 
 
-def table(content: pd.DataFrame, name: str, label: str = "Download the table (.csv)") -> None:
-    file = f"{safe_name(name)}.csv"
-    st.download_button(label, lambda: csv_bytes(content), file, "text/csv", on_click="ignore")
+def table(content: Callable[[], pd.DataFrame], name: str, label: str) -> None:
+    st.download_button(
+        label,
+        lambda: csv_bytes(content()),
+        f"{safe_name(name)}.csv",
+        "text/csv",
+        on_click="ignore",
+        help="Every row and column, for a spreadsheet.",
+    )
+
+
+def brief(content: Brief, label: str) -> None:
+    about = "A file to load on the Brief page, or to give to the commands."
+    name = f"{safe_name(content.name or 'brief')}.toml"
+    st.download_button(label, content.to_toml(), name, on_click="ignore", help=about)

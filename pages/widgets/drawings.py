@@ -10,6 +10,7 @@ from plotly.graph_objects import Figure
 from pages.widgets import memo
 from pages.widgets.text import escaped
 from rdd_core.domain import Domain
+from rdd_core.plots import charts
 from rdd_core.problems.problem import Problem
 from rdd_core.views import Designs, Panel
 
@@ -42,7 +43,7 @@ def panels(found: Iterable[Panel], key: str) -> None:
 def draw(problem: Problem, designs: Designs, key: str) -> None:
     made = memo.token("drawn", problem.brief, designs)
     views = problem.domain.views()
-    panels(memo.remembered(made, lambda: list(views.draw(designs, problem.brief))), key)
+    panels(memo.streamed(made, lambda: views.draw(designs, problem.brief)), key)
 
 
 def scene(problem: Problem, designs: Designs, key: str) -> None:
@@ -56,6 +57,10 @@ def scene(problem: Problem, designs: Designs, key: str) -> None:
         st.caption("Drag to turn, and scroll to zoom.")
 
 
-def gallery(domain: Domain, designs: Designs, key: str) -> None:
-    made = memo.token("gallery", domain.name, designs)
-    show(memo.remembered(made, lambda: domain.views().gallery(designs)), key)
+def gallery(domain: Domain, designs: Designs, key: str, colour: str) -> None:
+    """Thumbnails, in the colour of the series that the designs are from."""
+    made = memo.token("gallery", domain.name, designs, colour)
+    figure = memo.remembered(
+        made, lambda: charts.recoloured(domain.views().gallery(designs), colour)
+    )
+    show(figure, key)

@@ -5,15 +5,16 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from pages.widgets.text import escaped, field_label
+from pages.widgets.text import escaped
 from rdd_core.domain import Field
+from rdd_core.plots.words import with_unit
 
 
 def number(field: Field, key: str, value: float | None = None) -> float | None:
     """A box, which may be left empty if the field has no default."""
     value = field.default if value is None else value
     return st.number_input(
-        field_label(field),
+        _label(field),
         float(field.low) if math.isfinite(field.low) else None,
         float(field.high) if math.isfinite(field.high) else None,
         None if value is None else float(value),
@@ -31,7 +32,7 @@ def slider(field: Field, key: str, value: float | None = None) -> float:
     step = _step(high - low)
     start = next((v for v in (value, field.default) if v is not None), (low + high) / 2)
     return st.slider(
-        field_label(field),
+        _label(field),
         low,
         high,
         min(max(float(start), low), high),
@@ -67,7 +68,7 @@ def options(
         if (field.low, field.high, field.unit) == (0, 1, "") and field.default in (0, 1):
             values[name] = float(
                 st.toggle(
-                    field_label(field),
+                    _label(field),
                     bool(value),
                     key=f"{key}:{name}",
                     persist_state="session",
@@ -89,3 +90,7 @@ def _help(field: Field) -> str:
     bounded = math.isfinite(field.low) and math.isfinite(field.high)
     ends = f"From {field.low:,.10g} to {field.high:,.10g}." if bounded else ""
     return escaped(f"{(field.help or field.label).rstrip('.')}. {ends}")
+
+
+def _label(field: Field) -> str:
+    return escaped(with_unit(field.label, field.unit))

@@ -1,9 +1,11 @@
 """What every page stands in: its set-up, errors as messages, and progress bars."""
 
 import contextlib
+import functools
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import ParamSpec
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -11,6 +13,7 @@ from streamlit.runtime.pages_manager import PagesManager
 
 from pages.widgets.text import escaped
 from rdd_core.errors import InputError
+from rdd_core.runtime import storage
 from rdd_core.runtime.progress import Progress, Report
 
 # Drawn here because a Material icon, as a favicon, is fetched from another host.
@@ -22,6 +25,8 @@ _STYLE = """<style>
 .st-key-status { min-height: 2.6rem; }
 </style>"""
 _BAR_SECONDS = 0.2
+
+P = ParamSpec("P")
 
 
 @contextlib.contextmanager
@@ -41,12 +46,33 @@ def guarded(place: DeltaGenerator | None = None) -> Iterator[None]:
     """Show an error as a message, and go on after the block."""
     try:
         yield
-    except (InputError, OSError) as error:
+    except InputError as error:
         (place or st).error(escaped(error))
+    except OSError as error:
+        text = f"A file could not be written or read: {error.strerror or error}. "
+        (place or st).error(escaped(f"{text}Check the space and the rights in {storage.home()}."))
     except Exception as error:
         logging.getLogger("rdd").exception("A page failed")
         text = f"RDD failed here: {error!r}. The server's log has the details."
         (place or st).error(escaped(text))
+
+
+def fragment(draw: Callable[P, None]) -> Callable[P, None]:
+    """A part of a page whose controls rerun it alone, and so outside the page's guard."""
+
+    @functools.wraps(draw)
+    def safely(*args: P.args, **kwargs: P.kwargs) -> None:
+        with guarded():
+            draw(*args, **kwargs)
+
+    return st.fragment(safely)
+
+
+def tabs(labels: Sequence[str], key: str) -> tuple[str, DeltaGenerator]:
+    """The open tab and its label. Only that one is to be filled."""
+    made = st.tabs(labels, key=key, on_change="rerun", bind="query-params")
+    index = next((index for index, tab in enumerate(made) if tab.open), 0)
+    return labels[index], made[index]
 
 
 def heading(title: str, about: str) -> None:

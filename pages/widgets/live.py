@@ -1,7 +1,7 @@
 """Generate as the sliders drive it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -11,25 +11,27 @@ from pages.widgets import (
     background,
     controls,
     frame,
+    kept,
+    link,
     memo,
-    novelty,
     results,
+    run_tabs,
     series,
+    sliders,
     state,
     sweeps,
     verification,
 )
 from pages.widgets.controls import Sampling
 from pages.widgets.text import escaped
-from rdd_core import jobs, registry, workflow, workspace
-from rdd_core.plots.series import GUIDED, TRAINING, TUNED, UNGUIDED, Series
+from rdd_core import jobs, registry, workflow
+from rdd_core.plots.series import GUIDED, TUNED, UNGUIDED, Series
 from rdd_core.plots.words import brief_name, summary
 from rdd_core.problems.briefing import as_problem
 from rdd_core.problems.problem import Problem
 from rdd_core.results import comparing
-from rdd_core.results.runs import Run
 
-_TABS = ("Results", "Targets", "Gallery", "Novelty", "Sweep over M")
+_SWEEP = "Sweep over M"
 
 
 def show() -> None:
@@ -38,52 +40,68 @@ def show() -> None:
     with title:
         frame.heading(brief_name(problem), summary(problem))
     buttons = actions.container(horizontal=True, horizontal_alignment="right")
-    status = actions.container(key="status")
-    bar = status.empty()
+    bar = actions.container(key="status").empty()
     if sampling.reward != "physics":
         sampling = replace(sampling, reward=_reward_model(problem, bar))
     plans = series.plans(problem, sampling)
     with buttons:
         _optimise(problem, sampling)
-    verdict = st.container()
-    tabs = dict(zip(_TABS, st.tabs(_TABS, key="view", on_change="rerun"), strict=True))
-    with tabs["Results"]:
-        best, plots = st.container(), st.empty()
-        offer = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+        about = "Keep these designs, to name, reopen and compare on Runs."
+        saving = st.button("Save run", help=about)
+    verdict, beside = st.columns([3, 1])
+    with beside:
+        name = _choose_series() if TUNED in plans else GUIDED
+        if TUNED not in plans:
+            _offer_finetuning(problem, sampling)
+    label, tab = frame.tabs((*run_tabs.LABELS, _SWEEP), "view")
 
     verification.drop_unless({series.key(problem, plan) for plan in plans.values()})
-    all_series = _sampled(problem, plans, bar, plots if tabs["Results"].open else None)
-    name = GUIDED
-    with offer:
-        results.compliance_switch()
-        if TUNED in plans:
-            name = _choose_series()
-        elif tabs["Results"].open:
-            _offer_finetuning(problem, sampling)
+    each = series.generated(name, problem, plans[name], bar)
     with bar.container():
-        each = verification.latest(all_series[name], top)
+        each = verification.latest(each, top)
     with verdict:
+        if saving:
+            with frame.guarded():
+                link.open_run(kept.save(each).name)
         results.verdict(each.run)
-    with buttons:
-        about = "Keep these designs, under a link that reopens them."
-        st.button("Save run", on_click=_save, args=(each.run,), help=about)
-
-    opened = next((label for label, tab in tabs.items() if tab.open), _TABS[0])
-    with tabs[opened]:
-        if opened == "Results":
-            with best:
-                results.leaders(each)
-            results.designs(each)
-        elif opened == "Gallery":
-            results.gallery(each)
-        elif opened == "Novelty":
-            novelty.show(each)
-        elif opened == "Sweep over M":
+    with tab:
+        if label == run_tabs.RESULTS:
+            _results(each, plans)
+        elif label == _SWEEP:
             sweeps.over_candidates(problem, plans, st.empty())
-        elif problem.brief.targets:
-            sweeps.targets(all_series[name], plans[name], st.empty())
         else:
-            st.info("This brief has no targets. Add some under Targets in the sidebar.")
+            run_tabs.show(label, each, plans[name])
+
+
+def _results(each: Series, plans: dict[str, Sampling]) -> None:
+    """The plots do not wait for a second guided series: they are drawn again once it is made."""
+    problem = each.run.problem
+    results.leaders(each)
+    plots, notes, bar = st.empty(), st.container(), st.empty()
+    training = series.training(problem, bar)
+
+    def draw(names: Iterable[str], key: str = "") -> None:
+        found = [series.generated(name, problem, plans[name], bar) for name in names]
+        with plots.container():
+            results.distributions([training, *found], key)
+
+    ready = [n for n, p in plans.items() if n == UNGUIDED or memo.known(series.key(problem, p))]
+    if len(ready) < len(plans):
+        draw(ready, "-so-far")
+    draw(plans)
+    with notes:
+        results.footnotes(each.run)
+
+
+def _choose_series() -> str:
+    return st.selectbox(
+        "Designs from",
+        (TUNED, GUIDED),
+        key="series",
+        help="A model is fine-tuned for this brief, so there are two guided series. The verdict, "
+        "the thumbnails and the other tabs are about this one.",
+        **sliders.LINKED,
+    )
 
 
 def _sidebar() -> tuple[Problem, Sampling, int]:
@@ -106,45 +124,13 @@ def _sidebar() -> tuple[Problem, Sampling, int]:
                 10,
                 5,
                 key="verify",
-                persist_state="session",
+                **sliders.LINKED,
                 help="After the plots are drawn, this slower and better solver checks designs "
                 "down the table until so many are confirmed. 0 turns it off.",
             )
     problem = as_problem(brief)
     state.amend(brief)
     return problem, sampling, top
-
-
-def _sampled(
-    problem: Problem, plans: dict[str, Sampling], bar: DeltaGenerator, plots: DeltaGenerator | None
-) -> dict[str, Series]:
-    """Every series. The plots are drawn without the fine-tuned one if that has yet to be made."""
-    found = {TRAINING: series.training(problem, bar)}
-    found |= {
-        name: series.generated(name, problem, plans[name], bar) for name in (UNGUIDED, GUIDED)
-    }
-    feasible_only = st.session_state.get("feasible_only", False)
-    if TUNED in plans:
-        if plots and not memo.known(series.key(problem, plans[TUNED])):
-            with plots.container():
-                results.distributions(list(found.values()), feasible_only, "-so-far")
-        found[TUNED] = series.generated(TUNED, problem, plans[TUNED], bar)
-    if plots:
-        with plots.container():
-            results.distributions(list(found.values()), feasible_only)
-            results.distribution_note(problem)
-    return found
-
-
-def _choose_series() -> str:
-    return st.radio(
-        "Take the designs from",
-        (TUNED, GUIDED),
-        horizontal=True,
-        key="series",
-        persist_state="session",
-        help="Which series the verdict, the table and the other tabs are about.",
-    )
 
 
 def _reward_model(problem: Problem, bar: DeltaGenerator) -> str:
@@ -163,7 +149,7 @@ def _reward_model(problem: Problem, bar: DeltaGenerator) -> str:
 def _job_options(problem: Problem, sampling: Sampling) -> dict[str, object]:
     return {
         "brief": problem.brief.content(),
-        "model": Path(sampling.model).name,
+        "model": sampling.model,
         "reward": sampling.reward,
         "seed": sampling.seed,
     }
@@ -174,17 +160,15 @@ def _offer_finetuning(problem: Problem, sampling: Sampling) -> None:
         if job.verb == "finetune" and comparing.same_task(job.options.get("brief"), problem):
             state_of_job = job.status().state
             if state_of_job not in ("done", "cancelled"):
-                with st.container():
-                    background.follow(job)
+                background.follow(job)
             if state_of_job in ("starting", "running"):
                 return
             break
-    about = "Runs in the background, and keeps the model for this brief."
-    if st.button("Fine-tune for this brief", help=about):
+    about = "No model leans towards this brief yet. Train one in the background, for a new series."
+    if st.button("Fine-tune for this brief", help=about, width="stretch"):
         title = f"Fine-tuning for {brief_name(problem)}"
         jobs.start("finetune", title, **_job_options(problem, sampling))
         st.rerun()
-    st.caption("No model is tuned for it yet. One would add a fourth series.")
 
 
 def _optimise(problem: Problem, sampling: Sampling) -> None:
@@ -194,7 +178,7 @@ def _optimise(problem: Problem, sampling: Sampling) -> None:
         help="The whole method, for the best designs: fine-tune, sample, polish and verify. It "
         "takes a minute or so in the background, sets M and α itself, and saves the run.",
     )
-    with st.popover("Options", help="Of Optimise."):
+    with st.popover("Options", help="The algorithm and the effort of Optimise."):
         algorithm = controls.algorithm("optimise_algorithm")
         effort = st.select_slider(
             "Effort",
@@ -203,21 +187,10 @@ def _optimise(problem: Problem, sampling: Sampling) -> None:
             format_func="{:g}×".format,
             key="effort",
             persist_state="session",
-            help="Scales the length of the search.",
+            help="Scales the length of the search, and so the wait. More finds better designs.",
         )
     if pressed:
         options = _job_options(problem, sampling)
         options |= {"count": sampling.count, "algorithm": algorithm, "effort": effort}
-        st.query_params["run"] = jobs.start(
-            "optimize", f"Optimising {brief_name(problem)}", **options
-        ).id
-        st.session_state["opened_run"] = st.query_params["run"]
-        st.rerun()
-
-
-def _save(run: Run) -> None:
-    with frame.guarded():
-        folder = workspace.new_folder("runs")
-        run.save(folder)
-        st.query_params["run"] = st.session_state["opened_run"] = folder.name
-        st.toast("Saved. This page's link reopens it.")
+        with frame.guarded():
+            link.open_run(jobs.start("optimize", f"Optimising {brief_name(problem)}", **options).id)

@@ -45,8 +45,7 @@ def show() -> None:
     if st.button("Use it and generate", type="primary", disabled=not ready, help=about):
         brief = briefing.from_data(uploads, domain=kind, values=values or None, **choices)
         controls.prepare(as_problem(brief).domain)
-        state.adopt(brief)
-        st.switch_page("pages/generate.py")
+        state.generate(brief)
 
 
 def _files(kind: str) -> tuple[list[Upload], list[Upload]]:
@@ -80,7 +79,13 @@ def _roles(table: Table, kind: str, key: str) -> dict[str, Any]:
         placeholder="Choose a column" if kind == TABLE else "The built-in physics",
         help="The measured column to improve. Add more, or trade two, on the Brief page.",
     )
-    goal = middle.selectbox("Goal", _GOALS, format_func=_GOALS.__getitem__, key=f"{key}:goal")
+    goal = middle.selectbox(
+        "Goal",
+        _GOALS,
+        format_func=_GOALS.__getitem__,
+        key=f"{key}:goal",
+        help="Whether a lower or a higher value of the objective is better.",
+    )
     outputs = right.multiselect(
         "Other outputs",
         [name for name in measured if name != objective],
@@ -154,7 +159,9 @@ def _fixed(table: Table, names: Sequence[str], worded: Sequence[str], key: str) 
         cells, label = table.frame[name], f"{name} fixed at"
         if name in worded:
             labels = columns.choice(name, cells, table.truth).labels[: columns.MAX_CHOICES]
-            fixed[name] = st.selectbox(escaped(label), labels, key=f"{key}:as:{name}")
+            fixed[name] = st.selectbox(
+                escaped(label), labels, key=f"{key}:as:{name}", help="Every design gets this value."
+            )
         else:
             fixed[name] = _number(label, cells, f"{key}:at:{name}")
     return {name: value for name, value in fixed.items() if value is not None}
@@ -163,4 +170,11 @@ def _fixed(table: Table, names: Sequence[str], worded: Sequence[str], key: str) 
 def _number(label: str, cells: pd.Series, key: str) -> float | None:
     values = pd.Series(numbers(cells.to_frame())[:, 0])
     seen = f"The data has {values.min():g} to {values.max():g}"
-    return st.number_input(escaped(label), value=None, format="%g", placeholder=seen, key=key)
+    return st.number_input(
+        escaped(label),
+        value=None,
+        format="%g",
+        placeholder=seen,
+        key=key,
+        help="In the column's own unit. Leave it empty for none.",
+    )

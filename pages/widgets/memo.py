@@ -6,14 +6,14 @@ Streamlit's own caches cannot hold work that draws a progress bar outside itself
 import hashlib
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from rdd_core.views import Designs
 
 T = TypeVar("T")
 
-_MOST = 96
+_MOST = 128
 _results: OrderedDict[str, Any] = OrderedDict()
 _lock = threading.Lock()
 
@@ -43,3 +43,15 @@ def remembered(key: str, make: Callable[[], T]) -> T:
         while len(_results) > _MOST:
             _results.popitem(last=False)
     return result
+
+
+def streamed(key: str, make: Callable[[], Iterable[T]]) -> Iterator[T]:
+    """As `remembered`, for a list whose items can be shown as they come."""
+    if known(key):
+        yield from remembered(key, lambda: list(make()))
+        return
+    items = []
+    for item in make():
+        items.append(item)
+        yield item
+    remembered(key, lambda: items)

@@ -1,4 +1,4 @@
-"""How new a run's designs are: the map, the nearest training design, and a varied shortlist."""
+"""How new a run's designs are: the map, the nearest training design, and good ones that differ."""
 
 import numpy as np
 import streamlit as st
@@ -10,8 +10,6 @@ from rdd_core.plots.series import COLOURS, TRAINING, Series
 from rdd_core.results import novelty
 from rdd_core.views import Designs
 
-_BACKDROP = 2500
-
 
 def show(each: Series) -> None:
     run, domain = each.run, each.run.problem.domain
@@ -21,8 +19,8 @@ def show(each: Series) -> None:
         selection.plot(each, _map(each), "map")
         st.caption("Like shapes lie close together. Click or drag to select designs.")
     with right:
-        st.markdown("**Shortlist of good designs that differ**")
-        _shortlist(each)
+        st.markdown("**Good designs that differ**")
+        _varied(each)
     rows = selection.rows(each)[: drawings.MOST]
     if not rows:
         st.info("Select designs to see the training design nearest to each.")
@@ -48,12 +46,14 @@ def show(each: Series) -> None:
 
 
 def _map(each: Series) -> Figure:
-    domain, designs = each.run.problem.domain, each.run.designs()
+    selected = selection.rows(each)
+    rows = charts.thinned(each.run, selected)
+    domain, designs = each.run.problem.domain, each.run.designs(rows.tolist())
     training, places = memo.remembered(
         memo.token("map", domain.name, designs),
         lambda: novelty.shape_map(domain, designs.parameters),
     )
-    backdrop = training[np.random.default_rng(0).permutation(len(training))[:_BACKDROP]]
+    backdrop = training[np.random.default_rng(0).permutation(len(training))[: charts.MOST_POINTS]]
     figure = charts.axes("First principal axis of shape", "Second principal axis", 400)
     figure.add_scatter(
         x=backdrop[:, 0],
@@ -63,32 +63,33 @@ def _map(each: Series) -> Figure:
         marker={"color": COLOURS[TRAINING], "size": 3, "opacity": 0.4},
         hoverinfo="skip",
     )
-    x, y = places.T
-    charts.add_designs(
-        figure, each.name, x, y, np.arange(len(x)), {"color": each.colour, "size": 6}
-    )
-    charts.add_rings(figure, x, y, selection.rows(each))
+    x, y = np.full((2, len(each.run.table)), np.nan)
+    x[rows], y[rows] = places.T
+    charts.add_designs(figure, each.name, x, y, rows, {"color": each.colour, "size": 6})
+    charts.add_rings(figure, x, y, selected)
     return figure.update_layout(dragmode="select")
 
 
-def _shortlist(each: Series) -> None:
+def _varied(each: Series) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         count = st.number_input(
             "How many, K",
             1,
             24,
             6,
-            key="shortlist",
+            key="varied",
             persist_state="session",
             width=190,
             help="Starts from the best design, and keeps adding the good one that is least like "
             "those already chosen.",
         )
         rows = novelty.shortlist(each.run, count)
-        about = "Make these the selected designs, to draw, compare or download under Results."
+        about = (
+            "Make these the selected designs, to draw, compare or download on Select and export."
+        )
         st.button("Select these", on_click=selection.select, args=(each, rows), help=about)
     if not each.run.table["feasible"].any():
         st.warning("None of these meets the brief.")
     elif len(rows) < count:
         st.caption(f"Only {len(rows)} to choose from: the rest break a limit, or are copies.")
-    drawings.gallery(each.run.problem.domain, each.run.designs(rows), "shortlist-gallery")
+    drawings.gallery(each.run.problem.domain, each.run.designs(rows), "varied-gallery", each.colour)

@@ -10,6 +10,7 @@ from pages.widgets import frame, memo, state
 from pages.widgets.text import escaped
 from rdd_core.domain import Domain
 from rdd_core.formats.files import Upload, unpack
+from rdd_core.problems.problem import Problem
 from rdd_core.views import Designs
 
 LIBRARY, UPLOAD, KEPT = "Library", "Upload", "From a run"
@@ -31,6 +32,13 @@ def subset(designs: Designs, rows: Sequence[int]) -> Designs:
     return Designs([designs.names[r] for r in rows], designs.parameters[list(rows)], designs.notes)
 
 
+def start_of(problem: Problem) -> Designs | None:
+    if not (start := problem.brief.start):
+        return None
+    row = [start.parameters[name] for name in problem.domain.parameters]
+    return Designs([f"Start: {start.name}"], np.array([row]))
+
+
 def library(domain: Domain) -> list[str]:
     key = memo.token("library", domain.name)
     return memo.remembered(key, lambda: sorted(domain.views().library()))
@@ -50,9 +58,9 @@ def from_library(domain: Domain, key: str, most: int) -> Designs | None:
 
 
 def from_kept(domain: Domain, key: str, most: int) -> Designs | None:
-    kept = state.kept(domain)
-    about = "Select designs on Generate, then press “Compare” or “Start from”."
-    names = _names("Kept from runs", list(kept), key, most, about)
+    kept = state.set_aside(domain)
+    about = "Select designs on Generate or on Shortlist, then press “Compare” or “Start from”."
+    names = _names("From runs", list(kept), key, most, about)
     if not kept:
         st.caption(about)
     return joined(Designs([name], kept[name][None]) for name in names)
@@ -77,7 +85,10 @@ def from_files(domain: Domain, key: str, most: int) -> Designs | None:
     files = st.session_state.get(held, [])
     if files and not shown:
         st.caption(escaped(f"Uploaded earlier: {', '.join(name for name, _ in files)}"))
-        st.button("Forget", key=f"{key}:forget", on_click=st.session_state.pop, args=(held,))
+        about = "Stop using these files."
+        st.button(
+            "Forget", f"{key}:forget", help=about, on_click=st.session_state.pop, args=(held,)
+        )
     groups = []
     for name, data in files:
         with frame.guarded():

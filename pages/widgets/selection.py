@@ -1,10 +1,11 @@
-"""Which of a run's designs are selected, by the table, by a plot or by the shortlist.
+"""Which of a run's designs are selected, by the table, by a plot or by a button.
 
-They are held by their parameters, since verification changes the ranks.
+They are held by their `sample` numbers, since verification changes the ranks.
 """
 
 from collections.abc import Sequence
 
+import numpy as np
 import streamlit as st
 from plotly.graph_objects import Figure
 
@@ -16,17 +17,15 @@ _DEFAULT = 3
 
 def rows(each: Series) -> list[int]:
     """The selected rows; until the user chooses, the first few that comply, or the closest."""
-    key, wanted = st.session_state.get("selected", (None, set()))
+    key, samples = st.session_state.get("selected", (None, ()))
     if key != each.key:
         first = range(min(_DEFAULT, int(each.run.table["feasible"].sum())))
         return list(first) or [each.run.record["closest_rank"] - 1]
-    found = {row.tobytes(): index for index, row in reversed(list(enumerate(_parameters(each))))}
-    return sorted(found[design] for design in wanted if design in found)
+    return np.flatnonzero(each.run.table["sample"].isin(samples)).tolist()
 
 
 def select(each: Series, chosen: Sequence[int], *, by_table: bool = False) -> None:
-    parameters = _parameters(each)
-    st.session_state["selected"] = each.key, {parameters[row].tobytes() for row in chosen}
+    st.session_state["selected"] = each.key, each.run.table["sample"].to_numpy()[list(chosen)]
     if not by_table:  # a new table is made, with these rows ticked
         st.session_state["selections"] = st.session_state.get("selections", 0) + 1
 
@@ -46,7 +45,3 @@ def plot(each: Series, figure: Figure, key: str) -> None:
             select(each, [(r["0"] if isinstance(r, dict) else r[0]) - 1 for r in ranks])
 
     drawings.show(figure, key, on_select=picked)
-
-
-def _parameters(each: Series) -> Sequence:
-    return list(each.run.designs().parameters)

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from streamlit.delta_generator import DeltaGenerator
 
@@ -17,17 +16,16 @@ from rdd_core.results.runs import Run
 
 def plans(problem: Problem, sampling: Sampling) -> dict[str, Sampling]:
     """How to sample each series. The fine-tuned one is there if a model fits the brief."""
-    cards = workspace.models(problem.domain.name)
-    chosen = cards[Path(sampling.model)]
-    base: Path = Path(sampling.model)
-    tuned = comparing.tuned_model(problem, chosen["denoiser"])
-    if chosen.get("stage") == FINE_TUNED:
-        untuned = [folder for folder, card in cards.items() if card.get("stage") != FINE_TUNED]
-        alike = [folder for folder in untuned if cards[folder]["denoiser"] == chosen["denoiser"]]
+    cards = {folder.name: card for folder, card in workspace.models(problem.domain.name).items()}
+    base, denoiser = sampling.model, cards[sampling.model]["denoiser"]
+    tuned = getattr(comparing.tuned_model(problem, denoiser), "name", None)
+    if cards[base].get("stage") == FINE_TUNED:
+        untuned = [name for name, card in cards.items() if card.get("stage") != FINE_TUNED]
+        alike = [name for name in untuned if cards[name].get("denoiser") == denoiser]
         tuned, base = base, next(iter(alike + untuned), base)
-    guided = replace(sampling, model=str(base))
+    guided = replace(sampling, model=base)
     found = {UNGUIDED: with_candidates(guided, 1), GUIDED: guided}
-    return found | ({TUNED: replace(sampling, model=str(tuned))} if tuned else {})
+    return found | ({TUNED: replace(sampling, model=tuned)} if tuned else {})
 
 
 def with_candidates(sampling: Sampling, candidates: int) -> Sampling:
@@ -43,10 +41,8 @@ def key(problem: Problem, sampling: Sampling) -> str:
 
 def generated(name: str, problem: Problem, sampling: Sampling, bar: DeltaGenerator) -> Series:
     def make() -> Run:
-        # The run then records the model by its id, which means the same on any machine.
-        arguments: dict[str, Any] = asdict(sampling) | {"model": Path(sampling.model).name}
         with frame.progress(bar, f"{name}, M = {sampling.candidates}: ") as report:
-            return workflow.generate(problem.brief, **arguments, verify=0, report=report)
+            return workflow.generate(problem.brief, **asdict(sampling), verify=0, report=report)
 
     made = key(problem, sampling)
     return Series(name, memo.remembered(made, make), made, COLOURS[name])

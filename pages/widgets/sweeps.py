@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import streamlit as st
+from numpy.typing import NDArray
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets import drawings, fields, series, tables
@@ -16,6 +17,7 @@ from rdd_core.plots import charts
 from rdd_core.plots.series import GUIDED, UNGUIDED, Series
 from rdd_core.problems.briefing import as_problem
 from rdd_core.problems.problem import Problem
+from rdd_core.results.runs import Run
 
 _CANDIDATES = (1, 2, 3, 5, 10, 20, 40, 64)
 _SWEEP_COUNT = 64
@@ -67,7 +69,6 @@ def targets(each: Series, plan: Sampling | None, bar: DeltaGenerator) -> None:
     """Requested against achieved. With the `plan` that made the run, a whole range can be tried."""
     problem = each.run.problem
     names = list(problem.brief.targets)
-    st.markdown("##### Requested against achieved")
     whole_range = plan and st.toggle(
         "Try each slider's whole range",
         key="whole_range",
@@ -95,17 +96,13 @@ def _target(name: str, tried: list[Series]) -> None:
     at_points = [f"{name}@{point.name}" for point in problem.brief.points]
     columns = [column for column in (name, *at_points) if column in problem.columns]
     requested = [each.run.problem.brief.targets[name] for each in tried]
-    achieved = [
-        tables.measured(each.run.problem, each.run.designs()).table[columns].to_numpy().ravel()
-        if (each.run.table["verification"] != "").any()
-        else each.run.table[columns].to_numpy().ravel()
-        for each in tried
-    ]
+    achieved = [_achieved(each.run, columns) for each in tried]
     figure = charts.axes(f"Requested {title}", f"Achieved {title}", 280)
     charts.add_diagonal(figure, min(requested) - 5 * tolerance, max(requested) + 5 * tolerance)
+    drawn = [values[:: -(-len(values) // charts.MOST_POINTS)] for values in achieved]
     figure.add_scatter(
-        x=np.repeat(requested, [len(values) for values in achieved]),
-        y=np.concatenate(achieved),
+        x=np.repeat(requested, [len(values) for values in drawn]),
+        y=np.concatenate(drawn),
         name=tried[0].name,
         mode="markers",
         marker={"color": tried[0].colour, "opacity": 0.4},
@@ -118,3 +115,11 @@ def _target(name: str, tried: list[Series]) -> None:
         st.caption(text + f"The median miss is {np.median(misses):.2g}.")
     else:
         st.warning(text + f"The nearest reached is {achieved[0][misses.argmin()]:.5g}.")
+
+
+def _achieved(run: Run, columns: list[str]) -> NDArray:
+    """All by the final solver, so verified rows are scored by it again."""
+    values = run.table[columns].to_numpy(copy=True)
+    if rows := np.flatnonzero(run.table["verification"] != "").tolist():
+        values[rows] = tables.measured(run.problem, run.designs(rows)).table[columns]
+    return values.ravel()

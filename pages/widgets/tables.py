@@ -1,8 +1,9 @@
 """The tables of `rdd_core.plots.tables`, on the screen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -16,6 +17,7 @@ from rdd_core.results import comparing
 from rdd_core.results.runs import Run
 from rdd_core.views import Designs
 
+_PAGE = 1000
 _BROKEN = "background-color: rgba(213, 94, 0, 0.25)"
 
 
@@ -23,24 +25,50 @@ def number_column(label: str | None = None, about: str | None = None) -> Any:
     return st.column_config.NumberColumn(label, help=about, format="%.5g")
 
 
-def designs(each: Series) -> None:
+def page_of(each: Series, size: int, key: str) -> range:
+    """The rows to show. If there are more than `size`, the user says where to begin."""
+    count, first = len(each.run.table), 1
+    if count > size:
+        first = st.number_input(
+            "From rank",
+            1,
+            count,
+            1,
+            size,
+            key=f"first:{key}:{each.key}",
+            persist_state="session",
+            width=190,
+            help=f"{size:,} of the {count:,} designs are shown at a time, best first.",
+        )
+    return range(first - 1, min(first - 1 + size, count))
+
+
+def designs(each: Series, stars: Sequence[int]) -> None:
     """The run's table. Ticking rows selects their designs."""
-    titled, key = tables.designs(each.run), selection.table_key(each)
+    place, shown = st.container(), page_of(each, _PAGE, "table")
+    titled, key = tables.designs(each.run, shown), f"{selection.table_key(each)}-{shown.start}"
+    titled.table.insert(1, "★", np.where(np.isin(shown, stars), "★", ""))
     config = _columns(titled)
     config["rank"] = st.column_config.NumberColumn(titled.titles["rank"], pinned=True)
+    config["★"] = st.column_config.TextColumn(width=35, help="On the shortlist.")
     config["unmet"] = st.column_config.TextColumn(titled.titles["unmet"], width="medium")
-    st.dataframe(
+    selected = selection.rows(each)
+
+    def tick() -> None:
+        ticked = [shown[row] for row in st.session_state[key]["selection"]["rows"]]
+        selection.select(each, ticked + [r for r in selected if r not in shown], by_table=True)
+
+    place.dataframe(
         titled.table,
         column_config=config,
         hide_index=True,
-        height=min(35 * len(titled.table) + 38, 388),
+        height=min(35 * len(shown) + 38, 388),
         placeholder="–",
         key=key,
-        selection_default={"selection": {"rows": selection.rows(each)}},
-        on_select=lambda: selection.select(
-            each, st.session_state[key]["selection"]["rows"], by_table=True
-        ),
+        selection_default={"selection": {"rows": [shown.index(r) for r in selected if r in shown]}},
+        on_select=tick,
     )
+    st.caption("Tick rows, or click or drag in the plot. Scroll right for every margin.")
 
 
 def obstacles(run: Run) -> None:

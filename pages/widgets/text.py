@@ -2,9 +2,6 @@
 
 import re
 
-from rdd_core.domain import Field
-from rdd_core.plots.words import with_unit
-
 
 def escaped(text: object) -> str:
     """Text that Streamlit's Markdown shows as it is: no links, images, maths, icons or emoji."""
@@ -13,5 +10,5 @@ def escaped(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", broken)
 
 
-def field_label(field: Field) -> str:
-    return escaped(with_unit(field.label, field.unit))
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

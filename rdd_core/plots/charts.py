@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from plotly.graph_objects import Figure
-from scipy.ndimage import gaussian_filter1d
 
-from rdd_core.plots.palette import GREY, plain
+from rdd_core.plots.palette import COLOURS, GREY, plain
 from rdd_core.plots.series import Series
 from rdd_core.plots.words import objective_axis
+from rdd_core.results.runs import Run
+
+MOST_POINTS = 1500
+"""In one plot. A browser draws that many at once, and more would only hide each other."""
 
 
 def axes(x: str, y: str, height: int = 320) -> Figure:
@@ -62,7 +65,8 @@ def densities(all_series: Sequence[Series], feasible_only: bool) -> Figure:
         low, _, _, _, high = _five_numbers(values, reach=2.5)
         pad = 0.15 * (high - low) or 1e-6 * (abs(high) or 1)
         counts, edges = np.histogram(values, 120, (low - pad, high + pad))
-        smooth = gaussian_filter1d(counts.astype(float), 10 * len(values) ** -0.2, mode="constant")
+        bell = np.exp(-0.5 * (np.arange(-40, 41) / (10 * len(values) ** -0.2)) ** 2)
+        smooth = np.convolve(counts, bell, "same")
         figure.add_scatter(
             x=(edges[1:] + edges[:-1]) / 2,
             y=smooth / smooth.max(),
@@ -90,7 +94,7 @@ def sweep(training: Series, runs: Mapping[int, Sequence[Series]]) -> Figure:
 
 def scatter(each: Series, x: pd.Series, y: pd.Series, selected: Sequence[int]) -> Figure:
     """A run's designs, with their rows as custom data. The axes take the columns' names."""
-    table = each.run.table
+    table = each.run.table.iloc[thinned(each.run, selected)]
     figure = axes(str(x.name), str(y.name), 380).update_layout(showlegend=True, dragmode="select")
     front = table.get("pareto", pd.Series(False, table.index))
     groups: dict[str, tuple[pd.Series, dict[str, Any]]] = {
@@ -100,11 +104,25 @@ def scatter(each: Series, x: pd.Series, y: pd.Series, selected: Sequence[int]) -
     }
     for name, (members, marker) in groups.items():
         if members.any():
-            rows = x[members].sort_values().index.to_numpy()
+            rows = x.iloc[table.index[members]].sort_values().index.to_numpy()
             mode = "lines+markers" if members is front else "markers"
             add_designs(figure, name, x.to_numpy(), y.to_numpy(), rows, marker, mode)
     add_rings(figure, x.to_numpy(), y.to_numpy(), selected)
     return figure
+
+
+def thinned(run: Run, selected: Sequence[int] = ()) -> NDArray:
+    """The rows to plot: the `selected`, and at most `MOST_POINTS` more.
+
+    A third are the best, a third are spread along any Pareto front, and the rest down the ranks.
+    """
+    rows, third = np.arange(len(run.table)), MOST_POINTS // 3
+    if len(rows) <= MOST_POINTS:
+        return rows
+    front = rows[run.table["pareto"]] if "pareto" in run.table else rows[:0]
+    leading = np.union1d(rows[:third], _spread(front, third))
+    others = _spread(np.delete(rows, leading), MOST_POINTS - len(leading))
+    return np.unique(np.concatenate([leading, others, np.array(selected, int)]))
 
 
 def add_designs(
@@ -120,7 +138,7 @@ def add_designs(
     figure.add_scatter(
         x=x[rows],
         y=y[rows],
-        customdata=[[int(row) + 1] for row in rows],
+        customdata=(rows[:, None] + 1).tolist(),
         name=plain(name),
         mode=mode,
         marker={"size": 7} | marker,
@@ -142,9 +160,22 @@ def add_diagonal(figure: Figure, low: float, high: float) -> None:
     figure.add_scatter(x=[low, high], y=[low, high], name="Exact", mode="lines", line=line)
 
 
+def recoloured(figure: Figure, colour: str) -> Figure:
+    """The figure, changed in place, with its lines and markers of the first colour in another."""
+    for trace in figure.select_traces({"type": "scatter"}):
+        for part in ("line_color", "fillcolor", "marker_color"):
+            if isinstance(trace[part], str) and trace[part] == COLOURS[0]:
+                trace[part] = colour
+    return figure
+
+
 def translucent(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
+
+
+def _spread(rows: NDArray, most: int) -> NDArray:
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
 
 
 def _estimates(each: Series, feasible_only: bool) -> NDArray:

@@ -47,7 +47,7 @@ def tuned_model(problem: Problem, denoiser: str) -> Path | None:
     found = [
         folder
         for folder, card in workspace.models(problem.domain.name).items()
-        if card["denoiser"] == denoiser and same_task(card.get("brief"), problem)
+        if card.get("denoiser") == denoiser and same_task(card.get("brief"), problem)
     ]
     return max(found, key=lambda folder: (folder.name[:1].isdigit(), folder.name), default=None)
 

@@ -13,6 +13,7 @@ from rdd_core.results.runs import Run
 
 _NEIGHBOURS = 16
 _GOOD = 0.05
+_POOL = 4096
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,13 @@ def shortlist(run: Run, count: int) -> list[int]:
 
     Good ones meet the brief and are within 5% of the best, or are on the Pareto front; if those
     are few, the best 3 × `count` are taken. It starts from the best, and then keeps adding the
-    design that is farthest from all that are chosen.
+    design that is farthest from all that are chosen. Of very many good ones, every nth is tried.
     """
     table = run.table[run.table["feasible"]] if run.table["feasible"].any() else run.table
     best = table["objective"].iloc[0]
     good = table.get("pareto", (table["objective"] - best).abs() <= _GOOD * abs(best))
     pool = table.index[good | (np.arange(len(table)) < 3 * count * (good.sum() < 3 * count))]
+    pool = pool[:: -(-len(pool) // _POOL)]
     signatures = _signatures(run.problem.domain, run.designs(pool).parameters)
     chosen, gaps = [0], (signatures - signatures[0]).norm(dim=1).nan_to_num(0)
     while len(chosen) < count and gaps.max() > 0:

@@ -1,20 +1,26 @@
 import json
+import time
 
 import pytest
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
+from rdd_core.brief import Brief
 from rdd_core.runtime.storage import ROOT
 
 
 class App:
-    """The app in one tab, with small counts. A step that shows an error fails, unless told."""
+    """The app in one tab, with small counts. A step that shows an error fails, unless told.
+
+    With no brief, it is as a user's new tab.
+    """
 
     def __init__(self, brief, page="generate", query=None, **state):
         self.at = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
-        for key, value in (
-            {"brief": brief, "count": 12, "candidates": 3, "verify": 0} | state
-        ).items():
+        if isinstance(brief, Brief):
+            brief, state = "(own)", state | {"held_briefs": {"(own)": brief}}
+        small = {"chosen_brief": brief, "count": 12, "candidates": 3, "verify": 0}
+        for key, value in ((small if brief else {}) | state).items():
             self.at.session_state[key] = value
         self.at.query_params.update(query or {})
         if page != "generate":
@@ -30,6 +36,17 @@ class App:
         self.at.switch_page(f"pages/{page}.py")
         return self.run()
 
+    def tab(self, label, key="view"):
+        self.at.session_state[key] = self.at.query_params[key] = label
+        return self.run()
+
+    def designs(self):
+        """The run's table."""
+        return self.tab("Select and export").table("rank")
+
+    def link(self):
+        return {key: "".join(value) for key, value in self.at.query_params.items()}
+
     def control(self, kind, label):
         return next(each for each in getattr(self.at, kind) if _plain(each.label).startswith(label))
 
@@ -37,9 +54,9 @@ class App:
         self.control(kind, label).set_value(value)
         return self.run(errors)
 
-    def press(self, label):
+    def press(self, label, errors=False):
         self.control("button", label).click()
-        return self.run()
+        return self.run(errors)
 
     def said(self, *kinds):
         return " ".join(_plain(each.value) for kind in kinds for each in getattr(self.at, kind))
@@ -64,3 +81,14 @@ def app(monkeypatch):
     # As the launcher does. AppTest would otherwise run each page without app.py.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     return App
+
+
+@pytest.fixture
+def finished():
+    def wait(job):
+        deadline = time.monotonic() + 120
+        while job.status().active and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return job.status()
+
+    return wait

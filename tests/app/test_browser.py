@@ -1,12 +1,15 @@
-"""The served app in Chromium, with every request to another host blocked."""
+"""The served app in Chromium, with requests to other hosts blocked in both, and counted."""
 
 import io
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
 import zipfile
+from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
@@ -14,13 +17,19 @@ import trimesh
 from PIL import Image
 
 from rdd_core import workflow, workspace
-from rdd_core.results import runs
+from rdd_core.results import keeping, runs
 from rdd_core.runtime.storage import ROOT
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-FLAGS = "--enable-unsafe-swiftshader --disable-background-networking --disable-component-update"
+FLAGS = [
+    "--enable-unsafe-swiftshader",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 PATIENCE_MS = 90_000
 MEDIAN = """() => document.querySelector(".st-key-boxes .js-plotly-plot")
     ?.data?.find(trace => trace.name == "Guided")?.median[0]"""
@@ -29,15 +38,17 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
 
 
 @pytest.fixture(scope="module")
-def address(home):
-    """`streamlit run app.py`, which unlike `rdd` needs help with a deep link as first request."""
+def address(home, tmp_path_factory):
+    """`streamlit run app.py` from another folder, with no flag that makes it safe.
+
+    Unlike `rdd`, it needs help with a deep link as its first request.
+    """
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "streamlit", "run", "app.py", f"--server.port={port}"]
-    flags = ["--server.address=127.0.0.1", "--server.headless=true"]
-    with subprocess.Popen(
-        [*command, *flags, "--browser.gatherUsageStats=false"], cwd=ROOT
-    ) as server:
+    log = tmp_path_factory.mktemp("elsewhere") / "sockets.txt"
+    command = [sys.executable, Path(__file__).with_name("watched_server.py"), log, "run"]
+    command += [ROOT / "app.py", f"--server.port={port}", "--server.headless=true"]
+    with subprocess.Popen(command, cwd=log.parent) as server:
         try:
             for _ in range(600):
                 with socket.socket() as client:
@@ -47,24 +58,35 @@ def address(home):
             yield f"http://127.0.0.1:{port}/"
         finally:
             server.kill()
+    assert "local socket.bind 127.0.0.1" in log.read_text()
+    assert "OUTSIDE" not in log.read_text()
+
+
+@pytest.fixture(scope="module")
+def window():
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        size = {"width": 1400, "height": 1000}
+        window = browser.new_context(viewport=size, reduced_motion="reduce")
+        window.set_default_timeout(PATIENCE_MS)
+        yield window
+        browser.close()
 
 
 @pytest.fixture
-def page(address):
-    outside = []
+def page(window, address):
+    requests = []
 
-    def block(route):
-        outside.append(route.request.url)
-        route.abort()
+    def note(request):
+        requests.append(request.url)
 
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM, args=FLAGS.split())
-        page = browser.new_page(viewport={"width": 1400, "height": 1000}, reduced_motion="reduce")
-        page.set_default_timeout(PATIENCE_MS)
-        page.context.route(lambda url: not url.startswith(address), block)
-        yield page
-        browser.close()
-    assert not outside
+    window.on("request", note)
+    yield window.new_page()
+    for tab in window.pages:
+        tab.close()
+    window.remove_listener("request", note)
+    assert requests
+    assert not [url for url in requests if not url.startswith((address, "data:", "blob:"))]
 
 
 def saved(brief, **settings):
@@ -72,42 +94,59 @@ def saved(brief, **settings):
     return folder.name, workflow.generate(brief, verify=0, out=folder, **settings)
 
 
-def download(page, tmp_path):
+def download(page, label, tmp_path):
     page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
     with page.expect_download() as pending:
-        page.locator(".st-key-download_designs button").click()
+        page.get_by_role("button", name=label).click()
     pending.value.save_as(path := tmp_path / pending.value.suggested_filename)
     return path
 
 
-def test_a_slider_changes_the_plots_and_a_download_reads_back(page, address, tmp_path):
-    page.goto(address + "brief")
-    playwright.expect(page.get_by_test_id("stTopNavLink")).to_have_count(8, timeout=PATIENCE_MS)
+def saved_folder(page):
+    page.wait_for_url("**run=*")
+    return workspace.find("runs", re.search(r"run=([\w-]+)", page.url)[1])
+
+
+def test_from_a_slider_to_a_selection_and_its_downloads(page, address, tmp_path):
+    page.goto(address + "brief?count=24&verify=0")
+    page.get_by_role("link", name="Shortlist").wait_for()
     page.get_by_role("combobox", name="Brief").fill("Most L/D")
     page.get_by_role("option").first.click()
     page.get_by_text("Maximise L/D").wait_for()
-    page.get_by_role("link", name="Generate").click()
+    page.wait_for_url("**brief=airfoil-paper*")
+    page.goto(page.url.replace("/brief?", "/?"))
     guided = page.wait_for_function(MEDIAN).json_value()
 
     page.get_by_role("slider", name="Candidates per step").press("Home")
     page.wait_for_function(f"() => ({MEDIAN})() < {guided / 2}")  # M = 1 is unguided
+    page.wait_for_url("**candidates=1*")
 
     page.get_by_role("button", name="Save run").click()
-    page.wait_for_url("**/?run=*")
+    run = runs.load(folder := saved_folder(page))
     page.get_by_text("Saved run").wait_for()
-    run = next(iter(workspace.listing("runs")))
-    assert page.url.endswith(run.name)
-    with zipfile.ZipFile(download(page, tmp_path)) as archive:
+    page.get_by_role("tab", name="Select and export").click()
+    with zipfile.ZipFile(download(page, "Download 3 designs", tmp_path)) as archive:
         best = archive.extract("rank-001.dat", tmp_path)
     # The file is fitted afresh from its printed coordinates.
-    assert workflow.analyze(best)[0]["ld"] == pytest.approx(
-        runs.load(run).table["estimate"][0], rel=0.01
-    )
+    assert workflow.analyze(best)[0]["ld"] == pytest.approx(run.table["estimate"][0], rel=0.01)
+
+    point = page.locator(".st-key-scatter .trace").nth(-2).locator(".point").first
+    rank = point.evaluate("point => point.__data__.data[0]")
+    point.hover(force=True)
+    page.locator(".st-key-scatter .hovertext").wait_for()
+    point.click(force=True)
+    page.get_by_text("1 selected design").wait_for()
+    page.get_by_role("button", name="☆ Star").click()
+    page.get_by_role("button", name="★ Unstar").wait_for()
+    assert keeping.notes(folder).stars == (rank - 1,)
+
+    page.get_by_role("tab", name="Report").click()
+    assert "rdd generate airfoil-paper" in download(page, "the report", tmp_path).read_text("utf-8")
 
 
 def test_a_hull_is_drawn_in_the_canvas_and_its_stl_is_a_closed_volume(page, address, tmp_path):
     run_id, run = saved("hull-paper", count=1)
-    page.goto(f"{address}?run={run_id}")
+    page.goto(f"{address}?run={run_id}&view=Select+and+export")
     canvas = page.frame_locator("#stpyvistaframe").locator("canvas").first
 
     for _ in range(40):
@@ -117,6 +156,28 @@ def test_a_hull_is_drawn_in_the_canvas_and_its_stl_is_a_closed_volume(page, addr
         page.wait_for_timeout(250)
     assert 0.002 < below_water < 0.5
 
-    mesh = trimesh.load(download(page, tmp_path))
+    mesh = trimesh.load(download(page, "Download rank", tmp_path))
     assert mesh.is_volume
     assert mesh.extents[0] == pytest.approx(run.designs().parameters[0, 0], rel=0.05)
+
+
+def test_five_tabs_at_once_each_save_their_own_run_and_harm_no_other(page, address):
+    old, _ = saved("airfoil-paper", count=4, candidates=2)
+    before = {file: file.read_bytes() for file in workspace.find("runs", old).iterdir()}
+    # Each differs from the first in one thing, which a shared cache must tell apart.
+    usual = {"brief": "airfoil-paper", "count": 8, "candidates": 2, "seed": 1}
+    changes = [{}, {"seed": 2}, {"candidates": 3}, {"temperature": 5}, {"brief": "glider"}]
+    tabs = [page, *(page.context.new_page() for _ in changes[1:])]
+    for tab, change in zip(tabs, changes, strict=True):
+        query = usual | change | {"verify": 0, "series": "Guided", "view": "Report"}
+        tab.goto(f"{address}?{urlencode(query)}", wait_until="commit")
+    for tab in tabs:
+        tab.get_by_text("How it was made").wait_for()
+    for tab in tabs:
+        tab.get_by_role("button", name="Save run").dispatch_event("click")
+
+    for tab, change in zip(tabs, changes, strict=True):
+        alone = workflow.generate(**usual | change, verify=0)
+        found = runs.load(saved_folder(tab)).designs().parameters
+        np.testing.assert_allclose(found, alone.designs().parameters, atol=1e-6)
+    assert before == {file: file.read_bytes() for file in before}

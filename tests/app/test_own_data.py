@@ -37,7 +37,7 @@ def test_from_an_upload_to_designs(app):
     page.set("multiselect", "Fix", ["grade"]).set("selectbox", "grade fixed at", "B")
     page.set("number_input", "bore at most", 1.7).press("Use it and generate")
 
-    shown = page.table("rank")
+    shown = page.designs()
     assert set(shown["grade"]) == {"B"} and shown["bore"].max() <= 1.7
     assert set(shown["solver"]) == {"prediction from your data"}
     assert shown["objective"][0] == pytest.approx(2 / 1.7**4, rel=0.1)
@@ -45,17 +45,32 @@ def test_from_an_upload_to_designs(app):
 
 def test_the_other_pages(app, pipes):
     page = app(pipes)
-    for tab, chart in (("Gallery", "gallery"), ("Novelty", "shortlist-gallery")):
-        page.at.session_state["view"] = tab
-        assert page.run().plot(chart)
-    page.at.session_state["view"] = "Results"
-    assert page.run().press("Start from rank").table("distance")["feasible"].any()
+    for tab, chart in (("Gallery", "gallery"), ("Novelty", "varied-gallery")):
+        assert page.tab(tab).plot(chart)
+    assert (
+        page.tab("Select and export").press("Start from rank").table("distance")["feasible"].any()
+    )
     assert page.press("Compare").plot("inspection-1")
-    assert set(page.visit("data").table("grade")["grade"]) == {"**A**", "B"}
+    assert set(page.visit("data").tab("Table", "data-view").table("grade")["grade"]) == {
+        "**A**",
+        "B",
+    }
     assert page.visit("reward_model").table("Chosen")["Held-out R²"][0] > 0.9
     assert page.press("Train").plot("parity")
+    page.at.session_state["metrics"] = True
     assert "loss_uncertainty" in set(page.visit("brief").table("Meaning")["Metric"])
-    assert len(page.visit("training").table("Model")) == 1
+    assert len(page.visit("training").visit("models").table("Kind")) == 1
+
+
+def test_loading_the_same_table_in_another_tab_leaves_this_one_its_brief(app, pipes):
+    brief = rdd.from_data(PIPES, minimize="loss")
+    page = app(pipes, "brief").run()
+    try:
+        assert rdd.from_data(PIPES, maximize="loss").domain == pipes
+        assert "Minimise loss" in page.run().said("caption")
+        assert "Maximise loss" in app(pipes, "brief").run().said("caption")
+    finally:
+        store.remember(brief)
 
 
 def test_a_round_by_hand(app, pipes):
@@ -64,5 +79,5 @@ def test_a_round_by_hand(app, pipes):
     upload(page, "Your results", "tested.csv", sheet.assign(loss=0.07)).press("Add the results")
 
     assert "Added 3 results from tested.csv" in page.said("success")
-    chosen = store.remembered()[page.at.session_state["brief"]]
+    chosen = store.remembered()[page.at.session_state["chosen_brief"]]
     assert len(registry.find(chosen.domain).dataset().parameters) == 43

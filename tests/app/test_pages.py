@@ -1,7 +1,5 @@
 """Every page under AppTest, on both domains."""
 
-import time
-
 import numpy as np
 import pytest
 
@@ -22,13 +20,6 @@ def newest_job():
     return max(jobs.listing().values(), key=lambda job: job.started)
 
 
-def finished(job):
-    deadline = time.monotonic() + 120
-    while job.status().active and time.monotonic() < deadline:
-        time.sleep(0.1)
-    return job.status()
-
-
 def test_the_app_opens_on_the_brief_of_its_data_file(app):
     page = app(None, "brief").run()
     assert page.control("text_input", "Name").value == briefs.load("glider").name
@@ -39,12 +30,12 @@ def test_generate_shows_what_the_workflow_gives_and_guidance_beats_none(app, bri
     page = app(brief, candidates=8, series="Guided").run()
     run = workflow.generate(brief, count=12, candidates=8, verify=0)
 
-    shown = page.table("rank")
+    shown = page.designs()
     np.testing.assert_allclose(shown["objective"], run.table["objective"])
     np.testing.assert_allclose(shown.filter(like="margin"), run.margins())
     assert run.verdict() in page.said("success", "info", "warning")
-    assert medians(page)["Guided"] == pytest.approx(run.table["estimate"].median())
     assert shown["feasible"].any()
+    assert medians(page.tab("Results"))["Guided"] == pytest.approx(run.table["estimate"].median())
 
     page.set("slider", "Candidates per step", 1)
     assert medians(page)["Guided"] == medians(page)["Pre-trained"]
@@ -58,14 +49,13 @@ def test_the_other_tabs_of_generate_draw(app, brief):
         ("Novelty", "neighbour-0"),
         ("Sweep over M", "sweep-boxes"),
     ):
-        page.at.session_state["view"] = tab
-        assert page.run().plot(chart)
+        assert page.tab(tab).plot(chart)
     assert set(page.table("M")["M"]) == {1, 2}
 
 
 def test_a_miss_is_never_shown_as_a_success(app):
     impossible = briefs.load("airfoil-paper").changed(limits=[{"metric": "cd", "max": 1e-4}])
-    page = app("(own)", own_brief=impossible).run()
+    page = app(impossible).run()
 
     assert not page.at.success
     assert "No design meets the brief" in page.said("warning")
@@ -80,18 +70,20 @@ def test_targets_alone_are_hit_at_the_point_that_the_user_sets(app):
     page.control("number_input", "Angle of attack").set_value(3.0)
     page.set("toggle", "Combine with the objective", False)
 
-    shown = page.table("rank")
+    shown = page.designs()
     assert (shown["angle"] == 3).all()
     assert shown["cl"].median() == pytest.approx(0.9, abs=0.02)
-    page.at.session_state["view"] = "Targets"
-    assert page.run().plot("target-cl")
+    assert page.tab("Targets").plot("target-cl")
+
+    reloaded = app(None, query=page.link()).designs()
+    np.testing.assert_array_equal(reloaded["cl"], shown["cl"])
 
 
 def test_results_stay_near_a_library_design_and_are_shown_against_it(app):
     page = app("airfoil-paper", **{"start:airfoil:source": "Library"}).run()
     page.set("selectbox", "Library", "naca2412")
 
-    shown = page.table("rank")
+    shown = page.designs()
     assert shown["distance"][shown["feasible"]].max() <= 0.01
     assert "Against the reference" in page.table("0").index
     assert "fit naca2412" in page.said("caption")
@@ -100,31 +92,14 @@ def test_results_stay_near_a_library_design_and_are_shown_against_it(app):
 @both_domains
 def test_selected_designs_go_to_compare_and_can_be_started_from(app, brief):
     page = app(brief).run()
-    best = page.table("rank")["objective"].iloc[0]
+    best = page.designs()["objective"].iloc[0]
 
     figures = page.press("Compare").table("0")
     assert float(figures["0"].iloc[1].replace(",", "")) == pytest.approx(best, rel=1e-3)
     assert len(page.at.get("plotly_chart")) >= 3
 
-    page.visit("generate").press("Start from rank")
-    assert "distance" in page.table("rank")
-
-
-@both_domains
-def test_a_saved_run_is_listed_and_reopens_in_another_tab(app, brief):
-    first = app(brief, seed=7).run()
-    objectives = first.table("rank")["objective"]
-    run_id = "".join(first.press("Save run").at.query_params["run"])
-
-    second = app("glider", query={"run": run_id}).run()
-    np.testing.assert_array_equal(second.table("rank")["objective"], objectives)
-    assert run_id in list(second.visit("runs").table("Made by")["Run"])
-    assert second.visit("brief").control("selectbox", "Brief").value == brief
-
-
-@pytest.mark.parametrize("run_id", ["missing", "../cache"])
-def test_a_bad_link_gets_a_message(app, run_id):
-    assert "no saved run" in app("glider", query={"run": run_id}).run(errors=True).said("error")
+    page.visit("generate").tab("Select and export").press("Start from rank")
+    assert "distance" in page.designs()
 
 
 def test_choices_outlive_a_page_change_and_stay_in_their_tab(app):
@@ -134,9 +109,25 @@ def test_choices_outlive_a_page_change_and_stay_in_their_tab(app):
     assert app("airfoil-paper").run().control("select_slider", "Temperature").value == 0
 
 
+def test_a_link_holds_an_edited_brief_on_every_page(app):
+    page = app("airfoil-paper", "brief").run().set("text_input", "Name", "Mine")
+    draft = app(None, "brief", query=page.link()).run()
+    assert draft.control("text_input", "Name").value == "Mine"
+
+    elsewhere = page.press("Use it").visit("shortlist").link()
+    assert app(None, "brief", query=elsewhere).run().control("text_input", "Name").value == "Mine"
+
+
+@pytest.mark.parametrize("text", ["no-such-preset", "~eNpLy0_KTFEA", "~é"])
+def test_a_stale_or_cut_link_to_a_brief_says_so(app, text):
+    page = app(None, "brief", query={"brief": text}).run()
+    assert "The link's brief" in page.said("warning")
+    assert page.control("text_input", "Name").value == briefs.load("glider").name
+
+
 @pytest.mark.parametrize("brief", briefs.presets())
 def test_the_editor_gives_back_each_preset_unchanged(brief, app):
-    page = app(brief, "brief").run()
+    page = app(brief, "brief", metrics=True).run()
     assert len(page.table("about")) == len(as_problem(brief).brief.limits)
     assert set(page.table("Meaning")["Metric"]) == set(as_problem(brief).domain.metrics)
     assert "Changed" not in page.said("caption")
@@ -166,8 +157,9 @@ def test_data_filters_and_bins_on_the_server(app, brief):
     page.at.slider[0].set_value((low, high))
 
     assert f"{((values >= low) & (values <= high)).sum():,} of" in page.run().said("markdown")
-    assert page.table(name)[name].between(low, high).all()
-    assert sum(len(chart.proto.spec) for chart in page.at.get("plotly_chart")) < 1_000_000
+    assert 0 < sum(len(chart.proto.spec) for chart in page.at.get("plotly_chart")) < 1_000_000
+    assert page.tab("Gallery", "data-view").plot("gallery")
+    assert page.tab("Table", "data-view").table(name)[name].between(low, high).all()
 
 
 @both_domains
@@ -176,16 +168,19 @@ def test_a_reward_model_is_trained_scored_and_used(app, brief):
     assert page.press("Train").table("Held-out R²")["Held-out R²"].iloc[0] > 0.5
     assert page.plot("parity") and page.plot("importances")
     page.at.session_state["reward"] = "xgboost"
-    assert len(page.visit("generate").table("rank")) == 12
+    assert len(page.visit("generate").designs()) == 12
+    page.visit("reward_model").press("Yes, delete 1 reward model")
+    assert not page.at.get("plotly_chart")
 
 
 @both_domains
-def test_training_lists_the_models(app, brief):
-    page = app(brief, "training").run()
-    assert len(page.table("Model")) == len(workspace.models(briefs.load(brief).domain))
+def test_the_models_are_listed_and_shipped_ones_cannot_be_deleted(app, brief):
+    page = app(brief, "training").run().visit("models")
+    assert page.control("button", "Yes, delete 0")
+    assert len(page.table("Kind")) == len(workspace.models(briefs.load(brief).domain))
 
 
-def test_a_job_can_be_cancelled_from_another_tab(app):
+def test_a_job_can_be_cancelled_from_another_tab(app, finished):
     app("glider", "training").run().press("Start pre-training")
     job = newest_job()
     try:
@@ -196,9 +191,9 @@ def test_a_job_can_be_cancelled_from_another_tab(app):
     assert not job.result.exists()
 
 
-def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app):
+def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app, finished):
     brief = briefs.load("airfoil-paper").changed(limits=[{"metric": "thickness", "min": 0.07}])
-    page = app("(own)", own_brief=brief).run()
+    page = app(brief).run()
     assert "Fine-tuned + guided" not in medians(page)
     assert page.control("button", "Fine-tune for this brief")
 
@@ -209,14 +204,27 @@ def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app):
     assert len(page.run().at.get("plotly_chart")) >= 2  # loss and reward
     assert "Fine-tuned + guided" in medians(page.visit("generate"))
 
+    model = newest_job().result
+    page.at.session_state["ticked_models:airfoil"] = [model]
+    page.visit("models").set("text_input", "Name", "Thick").press("Use")
+    assert page.control("selectbox", "Model").value == model.name
+    assert f"Thick ({model.name})" in page.control("selectbox", "Model").options
+    both = app(
+        brief, "models", **{"ticked_models:airfoil": [storage.ROOT / "models/airfoil", model]}
+    )
+    assert list(medians(both.run())) == ["1. airfoil", "2. Thick"]
+    page.visit("models").press("Yes, delete 1 model")
+    assert not model.exists()
+    assert "Fine-tuned + guided" not in medians(page.visit("generate"))
 
-def test_optimise_runs_as_a_job_and_then_opens_its_run(app):
+
+def test_optimise_runs_as_a_job_and_then_opens_its_run(app, finished):
     page = app("airfoil-paper", effort=0.1).run().press("Optimise")
-    run_id = "".join(page.at.query_params["run"])
+    run_id = page.link()["run"]
     status = finished(jobs.listing()[run_id])
     assert status.state == "done", status.text
     run = runs.load(storage.home() / "runs" / run_id)
-    np.testing.assert_allclose(page.run().table("rank")["objective"], run.table["objective"])
+    np.testing.assert_allclose(page.designs()["objective"], run.table["objective"])
 
 
 def test_the_table_is_verified_after_the_plots_are_drawn(app):
@@ -225,5 +233,5 @@ def test_the_table_is_verified_after_the_plots_are_drawn(app):
     page = app("airfoil-paper", verify=2, series="Guided").run()
     before = medians(page)
     page.at.session_state["check"].future.result(60)
-    assert list(page.run().table("rank")["solver"][:2]) == [verifier] * 2
-    assert medians(page) == before
+    assert list(page.designs()["solver"][:2]) == [verifier] * 2
+    assert medians(page.tab("Results")) == before
