@@ -1,5 +1,7 @@
 """Choosing the designs to simulate next, by diffusion under the surrogate's reward."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -12,6 +14,7 @@ from rdd_core.method.generation import Setup
 from rdd_core.method.searching import Search
 from rdd_core.problems.baseline import Baseline
 from rdd_core.problems.problem import Problem
+from rdd_core.results import judging
 from rdd_core.search.archive import Archive
 from rdd_core.table.domain import Learned
 from rdd_core.table.importing import EXTRAPOLATION
@@ -22,6 +25,19 @@ _MOODS = ((0.0, 1.0), (-1.5, 0.0))
 _REACH = 2.0  # usual gaps: a simulator will check, so proposals may stray further than predictions
 _WIDEST = 3.0  # niche radii between the designs of a batch
 _SAME = 1e-4  # niche radii within which a design is not worth simulating again
+_STARTS = 4096
+
+
+class _Starts(Baseline):
+    """A large table is stood for by a sample and its best measured rows: predicting all is slow."""
+
+    @cached_property
+    def designs(self) -> Tensor:
+        x = torch.tensor(self.problem.domain.dataset().parameters, dtype=torch.float32)
+        merit = self.problem.sign * judging.measured_objectives(self.problem)
+        best = merit.nan_to_num(-torch.inf).argsort(descending=True, stable=True)[: _STARTS // 8]
+        sample = np.random.default_rng(0).permutation(len(x))[:_STARTS]
+        return x[np.union1d(sample, best)].to(self.device)
 
 
 def proposed(
@@ -55,7 +71,7 @@ def proposed(
             pessimism, caution = _MOODS[len(rows) % len(_MOODS)]
         settings = {"pessimism": pessimism, "caution": caution} | brief.settings
         mood = Problem(domain, problem.brief.changed(settings=settings, limits=limits))
-        setup = Setup(Baseline(mood, model.device), model, None, generator, {})
+        setup = Setup(_Starts(mood, model.device), model, None, generator, {})
         search = Search(setup, 512)
         for stage in (search.tune(1, 0.3), search.climb(search.archive, 0.6, 0.5)):
             for _ in stage:

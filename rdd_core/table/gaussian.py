@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 CENTRES = 768
-_CHUNK = 4096
+CHUNK = 256  # rows whose kernel stays in the cache
 
 
 @dataclass(frozen=True)
@@ -90,9 +90,9 @@ def posteriors(
     whiten = torch.linalg.solve_triangular(root, identity, upper=False).T
     sums = u.new_zeros(int(folds.max()) + 2, len(centres), len(centres) + 1)
     for fold in folds.unique():
-        for rows in (folds == fold).nonzero()[:, 0].split(_CHUNK):
+        for rows in (folds == fold).nonzero()[:, 0].split(CHUNK):
             basis = _kernel(theta, u[rows], centres) @ whiten
-            sums[fold] += basis.T @ torch.cat([basis, y[rows, None]], 1)
+            sums[fold].addmm_(basis.T, torch.cat([basis, y[rows, None]], 1))
     total = sums.sum(0)
     for left_out in [0, *sums[:-1]]:
         kept = total - left_out

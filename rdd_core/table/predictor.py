@@ -31,7 +31,8 @@ _TREE_SHARES = {PROCESS: 0.0, BOTH: 0.5, TREES: 1.0}
 _SMOOTHNESS = 0.1  # by how much trees must err less, since they cannot extrapolate
 _FOLDS = 5
 _MOST_TESTED = 3000
-_CHUNK = 512  # keeps the kernel in the cache
+_MOST_FITTED = 20_000  # rows for the process: its centres, not its rows, then limit its accuracy
+_NEWEST = 128  # rows that are always among those, being the user's latest results
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Predictor:
 
     def predict(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """(n,) values and standard deviations for (n, k) float64 features."""
-        parts = [self.process.predict(u) for u in self.warp.to_inputs(x).split(_CHUNK)]
+        parts = [self.process.predict(u) for u in self.warp.to_inputs(x).split(gaussian.CHUNK)]
         mean, spread = map(torch.cat, zip(*parts, strict=True))
         if self.trees and len(x):
             stepped = self.warp.to_values(torch.tensor(self.trees.predict(x.numpy())).double())
@@ -179,11 +180,11 @@ def updated(before: Predictor, x: Tensor, y: Tensor) -> Predictor:
     warp = before.warp
     if not warp.to_values(y).isfinite().all():  # the first value that has no logarithm
         return fit(x, y, np.arange(len(x)))
-    u, v, order = warp.to_inputs(x), warp.to_values(y), _shuffled(len(x))
-    order = order[(order < len(x) - 128).int().argsort(stable=True)]  # the newest rows first
+    u, v, order = warp.to_inputs(x), warp.to_values(y), _newest_first(_shuffled(len(x)))
     theta = gaussian.hyperparameters(u[order[:400]], v[order[:400]], before.process.theta)
-    never = torch.full((len(x),), -1)
-    process = next(gaussian.posteriors(theta, u, v, u[order[: gaussian.CENTRES]], never))
+    rows = order[:_MOST_FITTED]
+    never, centres = torch.full((len(rows),), -1), u[order[: gaussian.CENTRES]]
+    process = next(gaussian.posteriors(theta, u[rows], v[rows], centres, never))
     return replace(before, process=process, trees=before.trees and _trees(x, y))
 
 
@@ -191,7 +192,9 @@ def _tried(warp: Warp, x: Tensor, y: Tensor, folds: Tensor, tested: list[Tensor]
     u, v, order = warp.to_inputs(x), warp.to_values(y), _shuffled(len(x))
     some = order[: 400 if len(x) < 5000 else 800]
     theta = gaussian.hyperparameters(u[some], v[some])
-    processes = gaussian.posteriors(theta, u, v, u[order[: gaussian.CENTRES]], folds)
+    used = torch.cat([_newest_first(order)[:_MOST_FITTED], *tested]).unique()
+    centres = u[order[: gaussian.CENTRES]]
+    processes = gaussian.posteriors(theta, u[used], v[used], centres, folds[used])
     whole = next(processes)
     parts = [torch.stack(p.predict(u[rows])) for p, rows in zip(processes, tested, strict=True)]
     return _Trial(warp, whole, torch.cat(parts, 1))
@@ -204,6 +207,10 @@ def _joined(smooth: Tensor, spread: Tensor, stepped: Tensor, share: float) -> tu
 
 def _shuffled(count: int) -> Tensor:
     return torch.tensor(np.random.default_rng(0).permutation(count))
+
+
+def _newest_first(order: Tensor) -> Tensor:
+    return order[(order < len(order) - _NEWEST).int().argsort(stable=True)]
 
 
 def _folds(groups: NDArray) -> Tensor:
