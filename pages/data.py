@@ -6,8 +6,8 @@ import streamlit as st
 from numpy.typing import NDArray
 from plotly.graph_objects import Figure
 
-from pages.widgets import downloads, drawings, frame, memo, state, tables
-from pages.widgets.text import escaped
+from pages.widgets import downloads, drawings, frame, memo, state
+from pages.widgets.text import escaped, number_column
 from rdd_core.plots import charts
 from rdd_core.plots.series import COLOURS, TRAINING
 from rdd_core.plots.words import with_unit
@@ -112,9 +112,7 @@ def listing(kept: pd.DataFrame) -> None:
         downloads.table(lambda: domain.written(kept), f"{domain.name}-data", label)
     rows = kept[order].sort_values(ascending=not falling).index if order else kept.index
     config = {
-        column: tables.number_column(title(column))
-        for column in kept
-        if column not in domain.choices()
+        column: number_column(title(column)) for column in kept if column not in domain.choices()
     }
     st.dataframe(domain.written(kept.loc[rows[:ROWS]]), column_config=config | {"_index": "Design"})
 

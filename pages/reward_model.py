@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import drawings, frame, shelf, sliders, state, tables
-from pages.widgets.text import escaped
+from pages.widgets import drawings, frame, shelf, sliders, state
+from pages.widgets.text import escaped, number_column
 from rdd_core import surrogate, workflow
 from rdd_core.plots import charts, palette
 from rdd_core.plots.words import brief_name
@@ -87,7 +87,7 @@ def quality(problem: Problem, card: dict[str, Any]) -> None:
         }
         for column, found in card["columns"].items()
     )
-    config = {name: tables.number_column() for name in scores.columns[1:]}
+    config = {name: number_column() for name in scores.columns[1:]}
     st.dataframe(scores, hide_index=True, column_config=config, placeholder="–")
     st.caption(
         f"Trained on {card['rows']['training']:,} designs and tested on "

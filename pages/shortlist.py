@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import downloads, drawings, frame, kept, memo, onward, tables
-from pages.widgets.text import escaped
+from pages.widgets import downloads, drawings, frame, kept, memo, onward
+from pages.widgets.text import escaped, number_column
 from rdd_core.plots import palette
 from rdd_core.plots.words import brief_name
 from rdd_core.results import keeping
@@ -64,7 +64,7 @@ def show(stars: list[Star]) -> None:
     problem = stars[0].run.problem
     table = pd.DataFrame(listed(number, star) for number, star in enumerate(stars, 1))
     key = memo.token([(star.folder, star.row) for star in stars])
-    config = {"Value": tables.number_column()}
+    config = {"Value": number_column()}
     event = st.dataframe(table, hide_index=True, column_config=config, key=key, on_select="rerun")
     ticked = sorted(event["selection"]["rows"])
     chosen = designs(stars, ticked or list(range(len(stars))))

@@ -9,6 +9,7 @@ from streamlit.web.cli import main
 from rdd_core.runtime.storage import ROOT
 
 DEFAULTS = (
+    "--global.disableWidgetStateDuplicationWarning=true",
     "--server.address=127.0.0.1",
     "--server.showEmailPrompt=false",
     "--server.fileWatcherType=none",

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import drawings, tables
-from pages.widgets.text import escaped
+from pages.widgets import drawings
+from pages.widgets.text import escaped, number_column
 from rdd_core.domain import Fidelity
 from rdd_core.plots import charts
 from rdd_core.plots.series import Series
@@ -28,7 +28,7 @@ def show(chosen: Sequence[Series]) -> None:
         }
         for each in chosen
     ]
-    config = {"Best": tables.number_column(about="Empty if no design meets the brief.")}
+    config = {"Best": number_column(about="Empty if no design meets the brief.")}
     st.dataframe(pd.DataFrame(rows), hide_index=True, column_config=config, placeholder="–")
     if len(chosen) > 1:
         _plots(chosen)

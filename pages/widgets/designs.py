@@ -6,6 +6,7 @@ from pages.widgets import downloads, drawings, frame, kept, onward, picker, sele
 from pages.widgets.text import counted, escaped
 from rdd_core.plots import charts
 from rdd_core.plots.series import Series
+from rdd_core.results.runs import Run
 from rdd_core.views import Designs
 
 
@@ -27,16 +28,18 @@ def show(each: Series) -> None:
 
 def _selected(each: Series) -> None:
     problem, rows = each.run.problem, selection.rows(each)
-    st.markdown(f"##### {counted(len(rows), 'selected design')}")
     if not rows:
         st.info("Select designs in the table or the plot, to see, compare and download them.")
         return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"##### {counted(len(rows), 'selected design')}", width="stretch")
+        _actions(each, rows)
     met = each.run.table["feasible"].to_numpy()
     if misses := [str(row + 1) for row in rows if not met[row]]:
         ranks = ", ".join(misses[:10]) + (" and more" if len(misses) > 10 else "")
         st.warning(f"Selected, but not meeting the brief: rank {ranks}.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        _actions(each, rows)
+        downloads.designs(problem.domain, each.run.designs(rows))
     origin = picker.start_of(problem)
     most = drawings.MOST - bool(origin)
     if len(rows) > most:
@@ -55,7 +58,6 @@ def _selected(each: Series) -> None:
 
 def _actions(each: Series, rows: list[int]) -> None:
     domain, chosen = each.run.problem.domain, each.run.designs(rows)
-    downloads.designs(domain, chosen)
     starred = set(rows) <= set(kept.stars(each))
 
     def star() -> None:
@@ -74,7 +76,9 @@ def _actions(each: Series, rows: list[int]) -> None:
 def _scatter(each: Series) -> None:
     run, problem = each.run, each.run.problem
     columns, goals = problem.reported_columns(), problem.brief.objectives
-    place = st.container()
+    place, controls = st.container(), st.container(horizontal=True)
+    with controls:
+        tool = selection.tool()
     if len(run.table) > charts.MOST_POINTS:
         st.caption(f"The plot shows the best designs and a sample: {charts.MOST_POINTS:,} in all.")
     if problem.brief.pareto:
@@ -83,11 +87,10 @@ def _scatter(each: Series) -> None:
         st.caption(f"No design beats one on the front at both. As in the table, by {solvers}.")
     else:
         others = [c for c in columns if c not in [goal.metric for goal in goals]] or list(columns)
-        limited = [limit.metric for limit in problem.brief.limits if limit.metric in others]
-        across = st.selectbox(
+        across = controls.selectbox(
             "Plot against",
             others,
-            others.index(limited[0]) if limited and problem.metric(limited[0]).solved else 0,
+            others.index(_telling(run, others)),
             format_func=problem.title,
             key=f"across:{hash(columns)}",
             persist_state="session",
@@ -96,4 +99,14 @@ def _scatter(each: Series) -> None:
         x = run.table[across].rename(problem.title(across))
         y = run.table["objective"].rename(problem.objective_title)
     with place:
-        selection.plot(each, charts.scatter(each, x, y, selection.rows(each)), "scatter")
+        selection.plot(each, charts.scatter(each, x, y, selection.rows(each)), "scatter", tool)
+
+
+def _telling(run: Run, columns: list[str]) -> str:
+    """The brief's first limit, if it is on the solver; else a figure that the brief leaves free."""
+    problem = run.problem
+    limited = [limit.metric for limit in problem.brief.limits if limit.metric in columns]
+    if limited and problem.metric(limited[0]).solved:
+        return limited[0]
+    best = run.table.head(50).query("feasible")[columns]
+    return next(iter(best.columns[best.std() > 0.02 * best.mean().abs()]), columns[0])

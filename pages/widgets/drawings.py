@@ -8,7 +8,7 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from pages.widgets import memo
-from pages.widgets.text import escaped
+from pages.widgets.text import escaped, number_column
 from rdd_core.domain import Domain
 from rdd_core.plots import charts
 from rdd_core.problems.problem import Problem
@@ -33,7 +33,9 @@ def panels(found: Iterable[Panel], key: str) -> None:
         with free.pop(0):
             st.markdown(f"**{escaped(panel.title)}**")
             if is_table:
-                st.dataframe(panel.content, hide_index=panel.content.index.dtype.kind == "i")
+                table = panel.content
+                config = {name: number_column() for name in table.select_dtypes(float)}
+                st.dataframe(table, hide_index=table.index.dtype.kind == "i", column_config=config)
             else:
                 show(panel.content, f"{key}-{index}")
             if panel.caption:

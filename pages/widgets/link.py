@@ -25,6 +25,8 @@ def opening_preset() -> str:
 def follow(path: str) -> None:
     """Carry the brief and the open run across a change of page, which empties the address."""
     session, query = st.session_state, st.query_params
+    if page := session.pop("leaving_for", None):
+        st.switch_page(page)
     arrived, session["path"] = session.get("path") != path, path
     if "linked_brief" not in session:
         session["linked_brief"] = session["unread_brief"] = query.get("brief")
@@ -56,6 +58,12 @@ def keep_brief(brief: Brief, preset: str | None) -> None:
         text = _PACKED + packed.decode().rstrip("=")
     st.session_state["linked_brief"] = text
     _write()
+
+
+def leave_for(page: str) -> None:
+    """`st.switch_page` for a fragment, from which that leaves the next page's controls unset."""
+    st.session_state["leaving_for"] = page
+    st.rerun()
 
 
 def open_run(run_id: str) -> None:

@@ -7,7 +7,7 @@ from plotly.graph_objects import Figure
 from pages.widgets import drawings, memo, selection
 from rdd_core.plots import charts
 from rdd_core.plots.series import COLOURS, TRAINING, Series
-from rdd_core.results import novelty
+from rdd_core.results import comparing, novelty
 from rdd_core.views import Designs
 
 
@@ -16,8 +16,11 @@ def show(each: Series) -> None:
     left, right = st.columns(2)
     with left:
         st.markdown("**Map of shapes**")
-        selection.plot(each, _map(each), "map")
-        st.caption("Like shapes lie close together. Click or drag to select designs.")
+        place = st.container()
+        st.caption("Like shapes lie close together.")
+        tool = selection.tool()
+        with place:
+            selection.plot(each, _map(each), "map", tool)
     with right:
         st.markdown("**Good designs that differ**")
         _varied(each)
@@ -40,8 +43,9 @@ def show(each: Series) -> None:
         "ways, with both at unit length. 0 is a copy.",
     )
     neighbour = near.rows[index]
-    pair = np.stack([chosen.parameters[index], domain.dataset().parameters[neighbour]])
-    names = [chosen.names[index], f"Training design {neighbour + 1}"]
+    known = comparing.conformed(run.problem, domain.dataset().parameters[[neighbour]])
+    pair = np.vstack([chosen.parameters[index], known])
+    names = [chosen.names[index], f"Training design {neighbour + 1}, conformed to the brief"]
     drawings.draw(run.problem, Designs(names, pair), "neighbour")
 
 
@@ -67,7 +71,7 @@ def _map(each: Series) -> Figure:
     x[rows], y[rows] = places.T
     charts.add_designs(figure, each.name, x, y, rows, {"color": each.colour, "size": 6})
     charts.add_rings(figure, x, y, selected)
-    return figure.update_layout(dragmode="select")
+    return figure
 
 
 def _varied(each: Series) -> None:

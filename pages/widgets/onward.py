@@ -13,14 +13,17 @@ MOST_COMPARED = drawings.MOST - 1
 
 def compare(domain: Domain, designs: Designs, brief: Brief | None = None) -> None:
     """The designs join those being compared already: under `brief`, or else the tab's own."""
-    about = f"Inspect these in depth, beside any others: the first {MOST_COMPARED} of them."
-    if st.button("Compare", help=about):
+
+    def go() -> None:
         key = f"compare:{domain.name}:kept"
         names = [*st.session_state.get(key, []), *_set_aside(domain, designs, MOST_COMPARED)]
         st.session_state[key] = list(dict.fromkeys(names))[-MOST_COMPARED:]
         if brief:
             state.adopt(brief)
-        st.switch_page("pages/compare.py")
+        link.leave_for("pages/compare.py")
+
+    about = f"Inspect these in depth, beside any others: the first {MOST_COMPARED} of them."
+    st.button("Compare", on_click=go, help=about)
 
 
 def start_from(domain: Domain, designs: Designs, label: str) -> None:
@@ -28,10 +31,10 @@ def start_from(domain: Domain, designs: Designs, label: str) -> None:
         picker.preselect_kept(aims.start_key(domain), _set_aside(domain, designs, 1)[0])
         st.session_state["start_open"] = True
         link.close_run()
+        st.rerun()  # the whole page, from within a fragment
 
     about = "Generate designs that stay close to this one."
-    if st.button(label, on_click=choose, key="start_from", help=about):
-        st.rerun()  # the whole page, from within a fragment
+    st.button(label, on_click=choose, key="start_from", help=about)
 
 
 def _set_aside(domain: Domain, designs: Designs, most: int) -> list[str]:

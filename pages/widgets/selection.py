@@ -13,6 +13,7 @@ from pages.widgets import drawings
 from rdd_core.plots.series import Series
 
 _DEFAULT = 3
+_TOOLS = {"zoom": "Click", "select": "Box"}
 
 
 def rows(each: Series) -> list[int]:
@@ -35,7 +36,21 @@ def table_key(each: Series) -> str:
     return f"designs-{each.key}-{checked}-{st.session_state.get('selections', 0)}"
 
 
-def plot(each: Series, figure: Figure, key: str) -> None:
+def tool() -> str:
+    """Plotly's drag mode. Streamlit ignores clicks while a drag selects, so it is a choice."""
+    return st.radio(
+        "Select by",
+        list(_TOOLS),
+        format_func=_TOOLS.__getitem__,
+        horizontal=True,
+        key="tool",
+        persist_state="session",
+        help="Click selects the design under the pointer, and a drag zooms in. Box selects all "
+        "the designs that you drag over.",
+    )
+
+
+def plot(each: Series, figure: Figure, key: str, dragmode: str) -> None:
     """Show a figure whose points, from `charts.add_designs`, select their designs."""
 
     def picked() -> None:
@@ -44,4 +59,4 @@ def plot(each: Series, figure: Figure, key: str) -> None:
         if ranks:
             select(each, [(r["0"] if isinstance(r, dict) else r[0]) - 1 for r in ranks])
 
-    drawings.show(figure, key, on_select=picked)
+    drawings.show(figure.update_layout(dragmode=dragmode), key, on_select=picked)

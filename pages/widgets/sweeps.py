@@ -11,10 +11,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets import drawings, fields, series, tables
 from pages.widgets.controls import Sampling
-from pages.widgets.text import escaped
+from pages.widgets.text import escaped, number_column
 from rdd_core.domain import Fidelity
 from rdd_core.plots import charts
 from rdd_core.plots.series import GUIDED, UNGUIDED, Series
+from rdd_core.plots.words import measure
 from rdd_core.problems.briefing import as_problem
 from rdd_core.problems.problem import Problem
 from rdd_core.results.runs import Run
@@ -61,7 +62,7 @@ def over_candidates(problem: Problem, plans: Mapping[str, Sampling], bar: DeltaG
         for m, all_series in runs.items()
         for each in all_series
     ]
-    median = tables.number_column(f"Median {problem.objective_title}")
+    median = number_column(f"Median {problem.objective_title}")
     st.dataframe(pd.DataFrame(rows), hide_index=True, column_config={"median": median})
 
 
@@ -110,11 +111,15 @@ def _target(name: str, tried: list[Series]) -> None:
     drawings.show(figure, f"target-{name}")
     misses = np.nan_to_num(np.abs(achieved[0] - requested[0]), nan=np.inf)
     within = np.mean(misses <= tolerance)
-    text = f"{within:.0%} are within ±{tolerance:.3g} of {requested[0]:.5g}. "
+    unit = problem.metric(name).unit
+    text = (
+        f"{within:.0%} are within {measure(tolerance, unit, 3)} of {measure(requested[0], unit)}."
+    )
     if within:
-        st.caption(text + f"The median miss is {np.median(misses):.2g}.")
+        st.caption(escaped(f"{text} The median miss is {measure(np.median(misses), unit, 2)}."))
     else:
-        st.warning(text + f"The nearest reached is {achieved[0][misses.argmin()]:.5g}.")
+        nearest = measure(achieved[0][misses.argmin()], unit)
+        st.warning(escaped(f"{text} The nearest reached is {nearest}."))
 
 
 def _achieved(run: Run, columns: list[str]) -> NDArray:

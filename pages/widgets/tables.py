@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import memo, selection
-from pages.widgets.text import escaped
+from pages.widgets.text import escaped, number_column
 from rdd_core.domain import Fidelity
 from rdd_core.plots import tables
 from rdd_core.plots.series import Series
@@ -19,10 +19,6 @@ from rdd_core.views import Designs
 
 _PAGE = 1000
 _BROKEN = "background-color: rgba(213, 94, 0, 0.25)"
-
-
-def number_column(label: str | None = None, about: str | None = None) -> Any:
-    return st.column_config.NumberColumn(label, help=about, format="%.5g")
 
 
 def page_of(each: Series, size: int, key: str) -> range:
@@ -68,7 +64,7 @@ def designs(each: Series, stars: Sequence[int]) -> None:
         selection_default={"selection": {"rows": [shown.index(r) for r in selected if r in shown]}},
         on_select=tick,
     )
-    st.caption("Tick rows, or click or drag in the plot. Scroll right for every margin.")
+    st.caption("Tick rows, or select points in the plot. Scroll right for every margin.")
 
 
 def obstacles(run: Run) -> None:

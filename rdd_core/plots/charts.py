@@ -95,7 +95,7 @@ def sweep(training: Series, runs: Mapping[int, Sequence[Series]]) -> Figure:
 def scatter(each: Series, x: pd.Series, y: pd.Series, selected: Sequence[int]) -> Figure:
     """A run's designs, with their rows as custom data. The axes take the columns' names."""
     table = each.run.table.iloc[thinned(each.run, selected)]
-    figure = axes(str(x.name), str(y.name), 380).update_layout(showlegend=True, dragmode="select")
+    figure = axes(str(x.name), str(y.name), 380).update_layout(showlegend=True)
     front = table.get("pareto", pd.Series(False, table.index))
     groups: dict[str, tuple[pd.Series, dict[str, Any]]] = {
         "Breaks a limit": (~table["feasible"], {"color": GREY, "symbol": "x-thin-open"}),

@@ -7,6 +7,12 @@ def with_unit(label: str, unit: str) -> str:
     return f"{label} [{unit}]" if unit else label
 
 
+def measure(value: float, unit: str, digits: int = 5) -> str:
+    """A number and its unit, with no exponent on a large one."""
+    number = format(value, f",.{digits}g" if abs(value) < 10**digits else ",.0f")
+    return f"{number} {unit}".strip().replace(" °", "°")
+
+
 def brief_name(problem: Problem) -> str:
     return problem.brief.name or problem.domain.title
 
@@ -20,7 +26,10 @@ def summary(problem: Problem) -> str:
     brief = problem.brief
     goals = [f"{goal.goal[:-2]}se {problem.title(goal.metric)}" for goal in brief.objectives]
     parts = [(" against " if brief.pareto else " and ").join(goals) or "meet the targets"]
-    parts += [f"{problem.title(name)} = {value:.5g}" for name, value in brief.targets.items()]
+    for name, value in brief.targets.items():
+        unit = problem.metric(name).unit
+        label = problem.title(name).removesuffix(f" [{unit}]")
+        parts.append(f"{label} {measure(value, unit)}")
     parts += [
         f"{name} = {value if isinstance(value, str) else format(value, '.5g')}"
         for name, value in list(brief.locked.items())[:6]
@@ -30,7 +39,7 @@ def summary(problem: Problem) -> str:
     for point in brief.points if len(brief.points) == 1 else ():
         fields = problem.domain.point_fields
         parts += [
-            f"{fields[name].label} {value:,.8g} {fields[name].unit}".strip().replace(" °", "°")
+            f"{fields[name].label} {measure(value, fields[name].unit)}"
             for name, value in point.conditions.items()
             if name in fields and (len(point.conditions) < 3 or value != fields[name].default)
         ]

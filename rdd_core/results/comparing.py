@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 import torch
+from numpy.typing import NDArray
 
 from rdd_core import workspace
 from rdd_core.domain import Fidelity
@@ -28,6 +29,11 @@ def measured(problem: Problem, designs: Designs) -> Run:
         feasible=problem.feasible(values).numpy(),
     )
     return Run(table, {"brief": problem.brief.content()})
+
+
+def conformed(problem: Problem, parameters: NDArray) -> NDArray:
+    """(n, d) designs with what the brief sets directly, such as a dimension, set as it asks."""
+    return problem.conform(torch.tensor(parameters, dtype=torch.float32)).double().numpy()
 
 
 def training_run(problem: Problem, report: Report = silent) -> Run:

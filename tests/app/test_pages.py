@@ -41,7 +41,7 @@ def test_generate_shows_what_the_workflow_gives_and_guidance_beats_none(app, bri
     assert medians(page)["Guided"] == medians(page)["Pre-trained"]
 
 
-@both_domains
+@pytest.mark.parametrize("brief", ["airfoil-paper", "cutter"])
 def test_the_other_tabs_of_generate_draw(app, brief):
     page = app(brief, sweep=[1, 2], series="Guided")
     for tab, chart in (
