@@ -1,4 +1,14 @@
+import os
+
 import pytest
+
+
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite runs in a process a core, with a thread each; named files run in this one."""
+    if config.args_source != pytest.Config.ArgsSource.TESTPATHS:
+        return 0
+    os.environ["OMP_NUM_THREADS"] = "1"
+    return min(os.cpu_count() or 1, 4)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -8,6 +8,7 @@ from rdd_core.errors import InputError
 from rdd_core.settings import ALGORITHMS
 
 _BRIEF = "a preset, a TOML file, a domain's name for its defaults, or your own table or designs"
+_FORMATS = "airfoils: dat, csv, dxf, stl; hulls: stl, offsets, shipd, dxf; tables: csv, json"
 _RUN = "a run's folder, or a kept run's id"
 _KEPT = "the id or folder of a run or a model"
 
@@ -112,7 +113,7 @@ def parser() -> argparse.ArgumentParser:
     add = export.add_argument
     add("run", nargs="?", metavar="RUN", help=_RUN)
     add("--top", type=int, metavar="K", help="(10)")
-    add("--format", help="airfoils: dat, csv; hulls: stl, offsets, shipd, dxf; tables: csv, json")
+    add("--format", help=_FORMATS)
     add("--diverse", action="store_true", help="a shortlist of good designs that differ")
     add("--starred", action="store_true", help="the starred designs; with no RUN, of all kept runs")
     add("--set", dest="options", action=_Assign, metavar="NAME=X", help="such as length=12")

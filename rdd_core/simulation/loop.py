@@ -76,6 +76,8 @@ def simulate(
     asked = as_brief(brief)
     brief = on_data(asked, outputs, report)
     domain = measured_domain(brief)
+    if budget < (least := importing.MIN_ROWS - _fewest(domain.data)):
+        raise InputError(f"The budget must be {least} or more, for enough results to learn from.")
     if isinstance(simulator, str):
         simulator = built_in_simulator(simulator, brief) or Named(simulator)
     name, isolated = name_of(simulator), Isolated(simulator, timeout)
@@ -168,7 +170,7 @@ class _Loop:
     def next(self, count: int) -> NDArray:
         data = self._data()
         state = np.random.SeedSequence([self.seed, len(self.journal.calls)]).generate_state(1)
-        fewest = int(np.isfinite(data.rows.values).sum(0).min())
+        fewest = _fewest(data)
         if fewest < _FIRST and len(untried := self._untried(count)):
             return untried
         if self.model is None:
@@ -183,6 +185,11 @@ class _Loop:
     def run(self, simulator: str, settings: dict[str, float], seconds: float) -> Run:
         """The simulated designs. They join the stored data, for any verb or page to go on from."""
         data, calls = self._data(), self.journal.calls
+        if _fewest(data) < importing.MIN_ROWS:
+            raise InputError(
+                f"There are {_fewest(data)} results, and a run takes {importing.MIN_ROWS}. They "
+                f"are kept in {journals.CALLS}: repeat the command with a larger budget."
+            )
         failures = [call.failure for call in calls]
         note = f"Added {len(calls):,} calls of {simulator}"
         if failed := list(filter(None, failures)):
@@ -229,6 +236,11 @@ class _Loop:
         x = Problem(self.domain, self.brief).conform(torch.tensor(x).float()).numpy()
         both = pd.DataFrame(np.vstack([rows.designs[first:].astype(np.float32), x]))
         return x[~both.duplicated().to_numpy()[len(rows) - first :]][:count]
+
+
+def _fewest(data: Data) -> int:
+    """How many results the output with the fewest has."""
+    return int(np.isfinite(data.rows.values).sum(0).min())
 
 
 def _conditions(brief: Brief) -> dict[str, float]:

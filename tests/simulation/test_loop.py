@@ -77,6 +77,16 @@ def test_a_simulator_that_never_works_does_not_use_up_the_budget(tmp_path):
     assert not journalled(tmp_path)
 
 
+def test_too_few_results_are_foreseen_or_kept(tmp_path):
+    brief = rdd.from_data(STARTS, minimize="loss", unmeasured=True)
+
+    with pytest.raises(InputError, match="budget must be 10 or more"):
+        rdd.simulate(brief, lambda design: 1, budget=9, out=tmp_path)
+    with pytest.raises(InputError, match="with a larger budget"):
+        rdd.simulate(brief, lambda design: 1 / (design["a"] > 0.5), budget=10, out=tmp_path)
+    assert len(journalled(tmp_path)) == 10
+
+
 def test_one_loop_has_a_folder_at_a_time(tmp_path):
     with journal.opened(tmp_path, {}), pytest.raises(InputError, match="Another loop"):
         journal.opened(tmp_path, {}).__enter__()
