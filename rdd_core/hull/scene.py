@@ -35,15 +35,24 @@ _ABREAST = 6
 _VIEW_ANGLE_DEG = 20
 _EYE = np.array([-0.6, -0.72, 0.35])  # off the port bow, a little above the water
 
-# The viewer puts its render window on `window`, and fills it some frames later.
+# The viewer puts its render window on `window`, and fills it some frames later; until then it is
+# white. A frame is transparent only if its colour scheme is that of the page round it.
 _SCRIPT = """
-<style>body { margin: 0; overflow: hidden; background: BACKGROUND; }</style>
+<style>body { margin: 0; overflow: hidden; } .content { visibility: hidden; }</style>
 <script>
 OfflineLocalView.load(document.querySelector(".content"), {base64Str: "SCENE"});
 const DEGREES_PER_MS = 0.008;
 let turning = !matchMedia("(prefers-reduced-motion: reduce)").matches;
 let before = null;
 for (const type of ["pointerdown", "wheel"]) addEventListener(type, () => turning = false, true);
+
+function matchPage() {
+  document.documentElement.style.colorScheme = getComputedStyle(frameElement).colorScheme;
+}
+if (frameElement) {
+  matchPage();
+  setInterval(matchPage, 500);  // the page's theme can change without a reload
+}
 
 function turn(now) {
   const renderer = renderWindow.getRenderers().find(each => each.getActors().length);
@@ -53,6 +62,7 @@ function turn(now) {
       camera.zoom(Math.min(1, innerWidth / innerHeight / ASPECT));
       // The viewer's own empty renderer would otherwise take the mouse.
       renderWindow.removeRenderer(renderWindow.getRenderers()[0]);
+      document.querySelector(".content").style.visibility = "visible";
     } else if (turning) {
       camera.azimuth(DEGREES_PER_MS * Math.min(now - before, 200));
     }
@@ -72,9 +82,10 @@ def scene_html(
     vectors: ArrayLike,
     draft_ratio: ArrayLike,
     colours: Sequence[str] = (TOPSIDES,),
-    background: str = "#f4f7fa",
 ) -> str:
     """A page with (n, 45) hulls afloat side by side, at true scale, turning until it is dragged.
+
+    Its background is transparent, so that it suits a light page and a dark one.
 
     Args:
         draft_ratio: draft over depth, scalar or (n,).
@@ -93,9 +104,11 @@ def scene_html(
     scene = _Scene()
     actors = []
     for mesh, colour in zip(meshes, itertools.cycle(colours)):
-        shell = _shaded(mesh)
+        # Clipping welds vertices, so the edges are made crisp after it.
+        shell = pv.PolyData.from_regular_faces(mesh.vertices, mesh.faces)
         wet, dry = shell.clip("z", origin=(0, 0, 0), return_clipped=True)
-        actors += [scene.actor(wet, BOTTOM), scene.actor(dry, colour)]
+        parts = (wet, BOTTOM), (dry, colour)
+        actors += [scene.actor(_shaded(part), paint) for part, paint in parts if part.n_cells]
     actors.append(
         scene.actor(pv.Circle(radius=1.05 * radius).compute_normals(), WATER, opacity=0.22)
     )
@@ -103,8 +116,7 @@ def scene_html(
     reach = max(1.1 * radius / _ASPECT, 0.38 * radius + abs(points[:, 2]).max())
     distance = reach / np.tan(np.radians(_VIEW_ANGLE_DEG / 2)) + radius / 2
     script = _SCRIPT.replace("ASPECT", str(_ASPECT))
-    script = script.replace("BACKGROUND", pv.Color(background).hex_rgb)
-    data = scene.archive(actors, distance, background)
+    data = scene.archive(actors, distance)
     return _viewer() + script.replace("SCENE", base64.b64encode(data).decode()) + "</body></html>"
 
 
@@ -120,16 +132,15 @@ def _afloat(meshes: list[Mesh], draft_ratio: NDArray) -> list[Mesh]:
     return [Mesh(m.vertices + shift, m.faces) for m, shift in zip(meshes, shifts, strict=True)]
 
 
-def _shaded(mesh: Mesh) -> "PolyData":
-    """The mesh with normals that are smooth on its curves and crisp at its edges."""
-    import pyvista as pv
-
-    shell = pv.PolyData.from_regular_faces(mesh.vertices, mesh.faces)
+def _shaded(shell: "PolyData") -> "PolyData":
+    """The surface with normals that are smooth on its curves and crisp at its edges."""
+    shell = shell.triangulate()
     shell = shell.compute_normals(split_vertices=True, consistent_normals=False, feature_angle=35)
     # VTK counts every triangle alike, so slivers would tint the flat faces beside them.
-    a, b, c = np.asarray(shell.points)[shell.regular_faces.T]
+    faces = np.asarray(shell.regular_faces, dtype=np.int64)
+    a, b, c = np.asarray(shell.points)[faces.T]
     normals = np.zeros((shell.n_points, 3))
-    np.add.at(normals, shell.regular_faces, np.cross(b - a, c - a)[:, None])
+    np.add.at(normals, faces, np.cross(b - a, c - a)[:, None])
     size = np.linalg.norm(normals, axis=1, keepdims=True)
     shell.point_data["Normals"] = normals / np.where(size > 0, size, 1)
     return shell
@@ -172,9 +183,7 @@ class _Scene:
         finish = self._node("vtkOpenGLProperty", paint)
         return self._node("vtkOpenGLActor", {}, setMapper=[mapper], setProperty=[finish])
 
-    def archive(self, actors: list[Node], distance: float, background: str) -> bytes:
-        from pyvista import Color
-
+    def archive(self, actors: list[Node], distance: float) -> bytes:
         view = {
             "position": (distance * _EYE).tolist(),
             "focalPoint": [0, 0, 0],
@@ -183,7 +192,7 @@ class _Scene:
         }
         renderer = self._node(
             "vtkOpenGLRenderer",
-            {"background": Color(background).float_rgb},
+            {"background": [0, 0, 0, 0]},
             setActiveCamera=[self._node("vtkOpenGLCamera", view)],
             addViewProp=actors,
         )

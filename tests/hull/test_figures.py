@@ -45,17 +45,36 @@ def test_gz_curves_have_units():
     assert figure.layout.yaxis.title.text.endswith("[m]")
 
 
+def unpacked(page):
+    """The scene's renderer, and the points and normals of each actor."""
+    archive = base64.b64decode(re.search(r'base64Str: "([^"]+)"', page)[1])
+    index = json.loads(unpack(Upload("scene.zip", archive))[0].data)
+
+    def array(entry):
+        content = base64.b64decode(index["hashes"][entry["hash"]]["content"])
+        return np.frombuffer(content, "f4").reshape(-1, 3)
+
+    renderer = index["scene"]["dependencies"][0]
+    _camera, *actors = renderer["dependencies"]
+    surfaces = [actor["dependencies"][0]["dependencies"][0]["properties"] for actor in actors]
+    return renderer, [(array(each["points"]), array(each["fields"][0])) for each in surfaces]
+
+
 def test_the_scene_is_self_contained_and_floats_the_hull_at_its_draft(hulls):
     page = scene_html(hulls[0], 0.25)
 
     assert not re.search(r"<script[^>]* src=|kitware\.github\.io/vtk-js/icon", page)
-    archive = base64.b64decode(re.search(r'base64Str: "([^"]+)"', page)[1])
-    index = json.loads(unpack(Upload("scene.zip", archive))[0].data)
-    _camera, wet, dry, _water = index["scene"]["dependencies"][0]["dependencies"]
-    for actor, span in ((wet, [-0.25, 0]), (dry, [0, 0.75])):
-        points = actor["dependencies"][0]["dependencies"][0]["properties"]["points"]
-        z = np.frombuffer(base64.b64decode(index["hashes"][points["hash"]]["content"]), "f4")[2::3]
+    renderer, (wet, dry, _water) = unpacked(page)
+    assert renderer["properties"]["background"][3] == 0
+    for (points, _), span in ((wet, [-0.25, 0]), (dry, [0, 0.75])):
+        z = points[:, 2]
         assert [z.min(), z.max()] == pytest.approx(10 * hulls[0, DD] * np.array(span), abs=1e-5)
+
+
+def test_a_sunken_box_is_all_bottom_and_has_crisp_edges(box):
+    _, ((_, normals), _water) = unpacked(scene_html(box(), 1.2))
+    assert abs(normals).max(axis=1) == pytest.approx(1, abs=1e-3)
+    assert normals[:, 2].max() == pytest.approx(1)
 
 
 def test_the_scene_refuses_a_crowd(hulls):
