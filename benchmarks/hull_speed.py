@@ -2,8 +2,7 @@
 
 python benchmarks/hull_speed.py [--hulls N] [--seed S]
 
-One-thread rates are per second of process CPU time, so other work on the machine hardly counts.
-Two-thread rates are per second of wall clock and need two idle cores.
+Rates are for one thread, per second of process CPU time. benchmarks/speed.py has two threads.
 """
 
 import argparse
@@ -20,46 +19,46 @@ from rdd_core.hull.hydrostatics import proportions
 from rdd_core.hull.resistance import CONVERGED, DRAFT, FAST, resistance
 from rdd_core.hull.sampling import random_hulls, repair
 
+FROUDE = (0.12, 0.17, 0.25, 0.4)
 
-def rate(function: Callable[[NDArray], object], hulls: NDArray, threads: int) -> float:
+
+def rate(function: Callable[[NDArray], object], hulls: NDArray) -> float:
     """Hulls a second, the best of three runs."""
-    os.environ["OMP_NUM_THREADS"] = str(threads)
-    clock = time.process_time if threads == 1 else time.perf_counter
     function(hulls[:2])
     seconds = []
     for _ in range(3):
-        start = clock()
+        start = time.process_time()
         function(hulls)
-        seconds.append(clock() - start)
+        seconds.append(time.process_time() - start)
     return len(hulls) / min(seconds)
 
 
 def print_speeds(hulls: NDArray, noisy: NDArray) -> None:
-    one = partial(resistance, draft_ratios=0.5, froude=0.25, resolution=FAST)
-    print(f"{'Hulls a second':32}{'1 thread':>12}{'2 threads':>12}")
+    one = partial(resistance, draft_ratios=0.5, froude=0.25)
+    print("Hulls a second")
     for name, function, batch in (
         ("CONVERGED, 32 conditions", partial(resistance, resolution=CONVERGED), hulls[:60]),
         ("FAST, 32 conditions", partial(resistance, resolution=FAST), hulls[:4000]),
         ("DRAFT, 32 conditions", partial(resistance, resolution=DRAFT), hulls[:12000]),
-        ("FAST, one condition", one, hulls[:8000]),
+        ("CONVERGED, one condition", one, hulls[:200]),
+        ("FAST, one condition", partial(one, resolution=FAST), hulls[:8000]),
+        ("DRAFT, one condition", partial(one, resolution=DRAFT), hulls[:20000]),
         ("proportions", proportions, hulls),
         ("violation", violation, noisy),
         ("repair", repair, noisy),
     ):
-        print(f"{name:32}{rate(function, batch, 1):12,.0f}{rate(function, batch, 2):12,.0f}")
+        print(f"{name:32}{rate(function, batch):12,.0f}")
 
 
 def print_errors(name: str, hulls: NDArray) -> None:
-    paper, single = resistance(hulls), resistance(hulls, 0.4, froude=[0.17, 0.25, 0.4])
+    paper, single = resistance(hulls), resistance(hulls, 0.4, froude=FROUDE)
     print(f"\n{f'Error on {name} hulls [%]':32}{'median':>8}{'95%':>8}{'worst':>8}")
     for label, resolution in (("FAST", FAST), ("DRAFT", DRAFT)):
         total = resistance(hulls, resolution=resolution).total
-        one = resistance(hulls, 0.4, froude=[0.17, 0.25, 0.4], resolution=resolution)
+        one = resistance(hulls, 0.4, froude=FROUDE, resolution=resolution)
         for quantity, ratio in (
             ("sum of 32", total.sum(axis=(1, 2)) / paper.total.sum(axis=(1, 2))),
-            ("Fn 0.17", one.total[:, 0, 0] / single.total[:, 0, 0]),
-            ("Fn 0.25", one.total[:, 0, 1] / single.total[:, 0, 1]),
-            ("Fn 0.40", one.total[:, 0, 2] / single.total[:, 0, 2]),
+            *zip([f"Fn {fn}" for fn in FROUDE], (one.total / single.total)[:, 0].T, strict=True),
             ("volume", one.hydrostatics.volume / single.hydrostatics.volume),
         ):
             errors = 100 * np.quantile(np.abs(ratio - 1), [0.5, 0.95, 1])
@@ -71,6 +70,7 @@ def main() -> None:
     parser.add_argument("--hulls", type=int, default=500, help="of each kind, for the errors")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"
     rng = np.random.default_rng(args.seed)
 
     random_hulls(1, rng)

@@ -7,26 +7,69 @@ with these decorators, since code that does count would free arrays that a formu
 Numba compiles a formula again for each constant integer passed to it; `int(CONSTANT)` avoids that.
 """
 
+import contextlib
+import functools
+import itertools
 import math
 import os
+import re
+import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from numba import config, njit
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike, NDArray
+
+from rdd_core.runtime import storage
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _CHUNKS_PER_THREAD = 4  # evens out threads that share a core with other work
+_KERNELS: list[Any] = []
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. Division by zero gives NaN or inf, as in NumPy."""
-    return cast(Function, njit(nogil=True, cache=True, **_OPTIONS)(function))
+    """Compile a function that Python calls. Division by zero gives NaN or inf, as in NumPy.
+
+    Numba keeps the machine code beside the source, or else in the user's cache folder. Where it
+    can write to neither, RDD's data folder serves.
+    """
+    # Numba names its files after the function, and would notice no edit to another file's formula.
+    function.__qualname__ += _edition()
+    compiled = njit(nogil=True, **_OPTIONS)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        config.CACHE_DIR = str(storage.home() / "cache" / "numba")  # type: ignore[attr-defined]
+        with contextlib.suppress(RuntimeError):
+            compiled.enable_caching()
+    _KERNELS.append(compiled)
+    return cast(Function, compiled)
+
+
+def kernels_are_ready() -> bool:
+    """Whether every kernel that has been imported is compiled, in memory or on disk."""
+    return all(
+        each.signatures
+        or any(Path(each.stats.cache_path or "").glob(f"*.{each.py_func.__qualname__}-*.nbi"))
+        for each in _KERNELS
+    )
+
+
+@functools.cache
+def _edition() -> str:
+    """A digest of the files that compiled code is made from."""
+    digest = 0
+    for path in sorted(Path(__file__).parent.glob("*.py")):
+        source = path.read_bytes()
+        if path.stem in ("batch", "parameters") or re.search(rb"@(formula|kernel)\b", source):
+            digest = zlib.crc32(source, digest)
+    return f"_{digest:08x}"
 
 
 def formula(function: Function) -> Function:
@@ -56,11 +99,13 @@ def run_rows(
 ) -> None:
     """Call `function(*rows, *shared)` on slices of the rows, on as many threads as pay off.
 
+    The threads are the call's own, not Numba's, so any number of callers may run at once.
+
     Args:
         function: A kernel that writes its results into some of `rows`.
         rows: Arrays whose first axis is the batch.
         shared: Arguments that every slice gets whole.
-        grain: The fewest rows worth a thread, about a millisecond of work.
+        grain: The fewest rows worth a thread, about half a millisecond of work.
     """
     count = len(rows[0])
     threads = min(thread_count(), count // grain)
@@ -69,13 +114,18 @@ def run_rows(
         return
     chunks = min(threads * _CHUNKS_PER_THREAD, count // grain)
     edges = [count * chunk // chunks for chunk in range(chunks + 1)]
+    waiting = iter([slice(*pair) for pair in itertools.pairwise(edges)])
 
-    def run(start: int, stop: int) -> None:
-        function(*(array[start:stop] for array in rows), *shared)
+    def run() -> None:
+        for chunk in waiting:
+            function(*(array[chunk] for array in rows), *shared)
 
     # A pool per call costs 0.1 ms and, unlike a lasting one, survives a fork.
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(run, edges[:-1], edges[1:]))
+    with ThreadPoolExecutor(threads - 1) as pool:
+        helpers = [pool.submit(run) for _ in range(threads - 1)]
+        run()
+    for helper in helpers:
+        helper.result()
 
 
 def per_hull(values: ArrayLike, count: int) -> NDArray[np.float64]:

@@ -1,7 +1,7 @@
 """Ship hulls as a `Domain`."""
 
-import functools
 import math
+import threading
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -14,23 +14,21 @@ from rdd_core.brief import Brief, Limit, Objective, Point
 from rdd_core.diffusion import codec
 from rdd_core.domain import Dataset, Domain, Fidelity, Field, Metric, Recipe, filled, through_numpy
 from rdd_core.errors import InputError
-from rdd_core.hull import metrics, sampling
+from rdd_core.hull import dataset, metrics, sampling
+from rdd_core.hull.compiling import compile_kernels
 from rdd_core.hull.features import features
 from rdd_core.hull.form import half_breadths
 from rdd_core.hull.hydrostatics import FAST, hydrostatics
 from rdd_core.hull.metrics import METRICS, POINT_FIELDS, SETTING_FIELDS
 from rdd_core.hull.parameters import BC, BC_TRANS, BD, DD, LABELS, LOA
-from rdd_core.hull.proportions import proportions
+from rdd_core.hull.proportions import dimensions
 from rdd_core.hull.repair import repair
 from rdd_core.runtime import dataset_cache
-from rdd_core.runtime.progress import Progress, Report, silent
+from rdd_core.runtime.progress import Report, part, silent
 
 if TYPE_CHECKING:
     from rdd_core.views import Views
 
-HULLS_OF_EACH_KIND = 20_000
-
-_LABELS = ("resistance_sum", "volume", "block_coefficient", "wetted_area", "gm", "beam", "depth")
 _SIZES = ("length", "beam", "depth", "draft", "volume", "displacement")
 _HOLD_DISPLACEMENT = {"volume", "displacement", "volume_ratio", "block_coefficient"}
 _STATIONS, _WATERLINES = (np.arange(20) + 0.5) / 20, (np.arange(8) + 0.5) / 8
@@ -77,6 +75,10 @@ class Hulls(Domain):
         "estimates. Compare resistances only at equal displacement."
     )
 
+    def __init__(self) -> None:
+        self._dataset: Dataset | None = None
+        self._preparing = threading.Lock()
+
     def default_brief(self) -> Brief:
         return Brief(
             domain=self.name,
@@ -117,26 +119,14 @@ class Hulls(Domain):
         if sizes.get("draft", 0) >= sizes.get("depth", math.inf):
             raise InputError(f"The draft, {sizes['draft']:g} m, must be less than the depth.")
 
-    @functools.cached_property
-    def _dataset(self) -> Dataset:
-        def build() -> Dataset:
-            rng = np.random.default_rng(0)
-            kinds = [
-                sampling.random_hulls(HULLS_OF_EACH_KIND, rng, ship_like=s) for s in (False, True)
-            ]
-            v = rng.permutation(np.vstack(kinds))
-            labels = metrics.measure(v, self.default_brief(), _LABELS, Fidelity.FAST)
-            notes = (
-                f"{len(v):,} feasible, fair hulls of 10 m drawn at random in the Ship-D form: half "
-                "anywhere within its bounds, half with ship-like decks, bulbs and sides.",
-                f"Labels: {self.solvers[Fidelity.FAST]}; hydrostatics at half the depth.",
-            )
-            return Dataset(v, np.arange(len(v)), labels, notes)
-
-        return dataset_cache.cached(self.name, build)
-
     def dataset(self, report: Report = silent) -> Dataset:
-        report(Progress(0, "Drawing and labelling hulls (the first time, compiling too)"))
+        with self._preparing:
+            if self._dataset is None:
+                compile_kernels(part(report, 0, 0.75))
+                labelling = self.default_brief(), self.solvers[Fidelity.FAST]
+                self._dataset = dataset_cache.cached(
+                    self.name, lambda: dataset.build(*labelling, part(report, 0.75, 1))
+                )
         return self._dataset
 
     def evaluate(
@@ -178,16 +168,12 @@ class Hulls(Domain):
         """Each hull at three random drafts."""
 
         def at_random_drafts(v: NDArray) -> dict[str, NDArray]:
-            ratios, shape = (
-                np.random.default_rng(seed).uniform(0.15, 0.8, (len(v), 1)),
-                proportions(v),
-            )
-            afloat = hydrostatics(v, ratios, FAST)
+            ratios = np.random.default_rng(seed).uniform(0.15, 0.8, (len(v), 1))
+            (length, beam, depth), afloat = dimensions(v), hydrostatics(v, ratios, FAST)
             return {
-                "beam_ratio": shape.beam / shape.length,
-                "depth_ratio": shape.depth / shape.length,
-                "block_coefficient": (afloat.volume / afloat.draft)[:, 0]
-                / (shape.length * shape.beam),
+                "beam_ratio": beam / length,
+                "depth_ratio": depth / length,
+                "block_coefficient": (afloat.volume / afloat.draft)[:, 0] / (length * beam),
                 "draft_ratio": ratios[:, 0],
             }
 
@@ -237,11 +223,11 @@ def _sized(v: NDArray, brief: Brief) -> NDArray:
     targets, v = brief.targets, repair(v)
     v[:, LOA] = _own_length(brief)
     for _ in range(2 if targets.keys() & {"length", "beam", "depth"} else 0):
-        shape = proportions(v)
-        longer = np.nan_to_num(targets.get("length", shape.length) / shape.length, nan=1)
+        length, beam, _ = dimensions(v)
+        longer = np.nan_to_num(targets.get("length", length) / length, nan=1)
         v[:, LOA] *= longer
         if "beam" in targets:
-            wider = np.nan_to_num(targets["beam"] / (shape.beam * longer), nan=1)
+            wider = np.nan_to_num(targets["beam"] / (beam * longer), nan=1)
             v[:, [BD, BC, BC_TRANS]] *= wider[:, None]
         if "depth" in targets:
             v[:, DD] = targets["depth"] / v[:, LOA]

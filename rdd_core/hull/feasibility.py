@@ -135,7 +135,7 @@ def broken_rules(vectors: ArrayLike) -> list[list[str]]:
 def _rule_values(vectors: ArrayLike) -> NDArray:
     v = as_vectors(vectors)
     values = np.full((len(v), RULES), np.nan)
-    run_rows(_check_groups, (v, np.empty(len(v)), values), np.arange(GROUPS), np.inf, grain=2048)
+    run_rows(_check_groups, (v, np.empty(len(v)), values), np.arange(GROUPS), np.inf, grain=512)
     return values
 
 
@@ -146,7 +146,7 @@ def _violation(vectors: ArrayLike, groups: tuple[int, ...], enough: float) -> ND
     def run(v: NDArray, totals: NDArray) -> None:
         _check_groups(v, totals, np.empty((1, RULES)), np.array(groups), enough)
 
-    run_rows(run, (v, totals), grain=2048)
+    run_rows(run, (v, totals), grain=512)
     return totals
 
 

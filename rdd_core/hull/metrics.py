@@ -11,10 +11,11 @@ from rdd_core.brief import Brief
 from rdd_core.domain import Fidelity, Field, Metric, filled
 from rdd_core.hull import stability
 from rdd_core.hull.feasibility import violation
-from rdd_core.hull.hydrostatics import CONVERGED, FAST, Hydrostatics, hydrostatics
+from rdd_core.hull.hydrostatics import CONVERGED, DRAFT, FAST, Hydrostatics, hydrostatics
 from rdd_core.hull.parameters import DD, LOA
 from rdd_core.hull.proportions import proportions
 from rdd_core.hull.resistance import (
+    GRAVITY,
     PAPER_DRAFTS,
     SEA_WATER_DENSITY,
     SEA_WATER_VISCOSITY,
@@ -75,6 +76,9 @@ METRICS = {
 }
 STABILITY = {"imo_margin", "highest_kg"}
 
+_RESOLUTIONS = {Fidelity.DRAFT: DRAFT, Fidelity.FAST: FAST, Fidelity.FINAL: CONVERGED}
+_DRAFT_FROUDE = 0.16  # slower waves are too short for DRAFT's stations
+
 
 def draft_ratios(v: NDArray, brief: Brief) -> NDArray:
     """(n,) the brief's draft over each hull's depth; a half if it names no draft."""
@@ -102,7 +106,7 @@ def measure(
     v: NDArray, brief: Brief, wanted: Collection[str], fidelity: Fidelity
 ) -> dict[str, NDArray]:
     """At least the `wanted` metrics of (n, 45) hulls. Each pass over them serves all it can."""
-    resolution = CONVERGED if fidelity is Fidelity.FINAL else FAST
+    resolution = _RESOLUTIONS[fidelity]
     shape, ratios, kg = proportions(v), draft_ratios(v, brief), centre_of_gravity(v, brief)
     found = {
         "length": shape.length,
@@ -150,10 +154,11 @@ def measure(
                 afloat(paper.hydrostatics, column, "")
     if any(name in METRICS and METRICS[name].per_point for name in wanted):
         kind = "speed" if "speed" in brief.points[0].conditions else "froude"
-        speeds: dict[str, Any] = {
-            "speeds" if kind == "speed" else kind: [p.conditions[kind] for p in brief.points]
-        }
-        run = resistance(v, ratios[:, None], resolution=resolution, **speeds, **water(brief))
+        paces = [point.conditions[kind] for point in brief.points]
+        unit = np.sqrt(GRAVITY * np.nanmax(v[:, LOA], initial=0)) if kind == "speed" else 1
+        grade = FAST if resolution is DRAFT and min(paces) < _DRAFT_FROUDE * unit else resolution
+        speeds: dict[str, Any] = {"speeds" if kind == "speed" else kind: paces}
+        run = resistance(v, ratios[:, None], resolution=grade, **speeds, **water(brief))
         afloat(run.hydrostatics, 0, "")
         found["resistance"], found["power"] = run.total[:, 0], (run.total * run.speed)[:, 0]
         found["wave_resistance"], found["friction_resistance"] = run.wave[:, 0], run.friction[:, 0]

@@ -85,7 +85,8 @@ def wave_volume(
     lines, nodes = max(surface_line.max(initial=0), 0) + 1, len(tables.root)
     transforms = aligned((2, lines, nodes))
     work = aligned((3, nodes))
-    _integrate(z, cells, span, surface_line, k0, result, transforms, work, *tables)
+    needed = np.empty(lines, dtype=np.int64)
+    _integrate(z, cells, span, surface_line, k0, result, transforms, needed, work, *tables)
     return result
 
 
@@ -110,7 +111,9 @@ def spectrum(stations: int, wave_numbers: int) -> Spectrum:
 
 
 @vector_loop
-def _add_eight_cells(cells: NDArray, first: int, sign: float, basis: NDArray, out: NDArray) -> None:
+def _add_eight_cells(
+    cells: NDArray, first: int, sign: float, basis: NDArray, needed: NDArray, out: NDArray
+) -> None:
     """Add eight cells aft of mid-length, folded with their mirror images, to each transform."""
     middle, s, b = cells.shape[1] // 2, f32(sign), basis[first:]
     for j in range(len(cells)):
@@ -119,7 +122,7 @@ def _add_eight_cells(cells: NDArray, first: int, sign: float, basis: NDArray, ou
         y2, y3 = aft[2] + s * fore[5], aft[3] + s * fore[4]
         y4, y5 = aft[4] + s * fore[3], aft[5] + s * fore[2]
         y6, y7 = aft[6] + s * fore[1], aft[7] + s * fore[0]
-        for k in range(out.shape[1]):
+        for k in range(needed[j]):
             near = y0 * b[0, k] + y1 * b[1, k] + y2 * b[2, k] + y3 * b[3, k]
             out[j, k] += near + y4 * b[4, k] + y5 * b[5, k] + y6 * b[6, k] + y7 * b[7, k]
 
@@ -131,13 +134,13 @@ def _clear(row: NDArray) -> None:
 
 
 @formula
-def _transform(cells: NDArray, basis: NDArray, transforms: NDArray) -> None:
-    """Real and imaginary parts of ∫ y exp(i k x) dx for each waterline."""
+def _transform(cells: NDArray, basis: NDArray, needed: NDArray, transforms: NDArray) -> None:
+    """Real and imaginary parts of ∫ y exp(i k x) dx, at the first needed[j] k for waterline j."""
     for part in range(2):
         for j in range(len(cells)):
-            _clear(transforms[part, j])
+            _clear(transforms[part, j, : needed[j]])
         for first in range(0, basis.shape[1], 8):
-            _add_eight_cells(cells, first, 1.0 - 2 * part, basis[part], transforms[part])
+            _add_eight_cells(cells, first, 1.0 - 2 * part, basis[part], needed, transforms[part])
 
 
 @vector_loop
@@ -223,6 +226,41 @@ def _decay_rates(root: NDArray, k0: float, decay: NDArray) -> None:
         decay[m] = min((root[m] * root[m]) ** 2 / f32(k0), f32(1e7))  # or u⁵ may overflow
 
 
+@formula
+def _reaching(decay: NDArray, depth: float, count: int) -> int:
+    """How many wave numbers reach this deep, given that `count` do. Short waves fade first."""
+    while count < len(decay) and decay[count] * depth < _FADED:
+        count = min(count + 32, len(decay))
+    return count
+
+
+@formula
+def _find_needed(
+    z: NDArray,
+    span: float,
+    tops: NDArray,
+    k0: NDArray,
+    root: NDArray,
+    decay: NDArray,
+    needed: NDArray,
+) -> int:
+    """Write how many wave numbers reach each waterline in any condition; returns the top line."""
+    highest = -1
+    for j in range(len(needed)):
+        needed[j] = 0
+    for draft in range(len(tops)):
+        top, slowest, count = tops[draft], 0.0, 0
+        for speed in range(k0.shape[1]):
+            if k0[draft, speed] * span > slowest:
+                slowest = k0[draft, speed] * span
+        _decay_rates(root, slowest, decay)
+        for j in range(top + 1):
+            count = _reaching(decay, (z[top] - z[min(j + 1, top)]) / span, count)
+            needed[j] = max(needed[j], count)
+        highest = max(highest, top)
+    return highest
+
+
 @kernel
 def _integrate(
     z: NDArray,
@@ -232,16 +270,15 @@ def _integrate(
     k0: NDArray,
     result: NDArray,
     transforms: NDArray,
+    needed: NDArray,
     work: NDArray,
     root: NDArray,
     basis: NDArray,
     onset: NDArray,
 ) -> None:
     for i in range(len(z)):
-        top = -1
-        for line in surface_line[i]:
-            top = max(top, line)
-        _transform(cells[i, : top + 1], basis, transforms)
+        top = _find_needed(z[i], span[i], surface_line[i], k0[i], root, work[2], needed)
+        _transform(cells[i, : top + 1], basis, needed, transforms)
         for draft in range(k0.shape[1]):
             top = surface_line[i, draft]
             for speed in range(k0.shape[2]):
@@ -251,12 +288,9 @@ def _integrate(
                 _decay_rates(root, scaled, work[2])
                 _clear(work[0])
                 _clear(work[1])
-                # Short waves do not reach deep layers, so more of them join on the way up.
                 count = 0
                 for j in range(top):
-                    depth = (z[i, top] - z[i, j + 1]) / span[i]
-                    while count < len(root) and work[2, count] * depth < _FADED:
-                        count = min(count + 32, len(root))
+                    count = _reaching(work[2], (z[i, top] - z[i, j + 1]) / span[i], count)
                     _add_layer(work, transforms, j, (z[i, j + 1] - z[i, j]) / span[i], count)
                 integral = _wave_integral(work, root, onset, scaled)
                 result[i, draft, speed] = 4 * span[i] / (math.pi * scaled) * integral

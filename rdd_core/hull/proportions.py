@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import blemishes
 from . import curves as c
 from . import parameters as p
-from .batch import formula, kernel, run_rows
+from .batch import aligned, formula, kernel, run_rows
 from .curves import Bulb
 from .rules import widest_entrance
 from .surface import average_over_cells
@@ -17,6 +17,7 @@ from .waterline import PIECE_TERMS, PIECES, Hull, Waterline, build_hull, trace
 
 _STATIONS = 48
 _LEVELS = 10
+_DIMENSIONS = 3  # the first fields of Proportions
 
 
 @dataclass(frozen=True)
@@ -54,41 +55,48 @@ class Proportions:
 
 def proportions(vectors: ArrayLike) -> Proportions:
     """Proportions of (n, 45) hulls."""
+    return Proportions(*_table(vectors, len(fields(Proportions))).T)
+
+
+def dimensions(vectors: ArrayLike) -> NDArray:
+    """(3, n) length, beam and depth [m] as `proportions` has them for fair hulls, far sooner."""
+    return _table(vectors, _DIMENSIONS).T
+
+
+def _table(vectors: ArrayLike, columns: int) -> NDArray:
     v = p.as_vectors(vectors)
-    table = np.full((len(v), len(fields(Proportions))), np.nan)
+    table = np.full((len(v), columns), np.nan)
 
     def run(v: NDArray, table: NDArray) -> None:
         line = np.empty(PIECES + 1), np.empty((PIECES, PIECE_TERMS))
-        _measure(v, table, *line, np.empty((3, _STATIONS), dtype=np.float32))
+        _measure(v, table, *line, aligned((3, _STATIONS)))
 
-    run_rows(run, (v, table), grain=256)
-    return Proportions(*table.T)
+    run_rows(run, (v, table), grain=64 if columns > _DIMENSIONS else 512)
+    return table
 
 
 @formula
-def _ends(hull: Hull, line: Waterline) -> tuple[float, float]:
+def _ends(hull: Hull) -> tuple[float, float]:
     """Foremost and aftmost x, from the heights at which a profile can be extreme."""
     v, deck, bow, stern = hull.v, c.depth(hull.v), hull.bow_bulb, hull.stern_bulb
     turn = c.vertex(v[p.ABOW], v[p.BBOW]) * deck
-    foot = c.forefoot_height(v)
-    fore, aft = math.inf, -math.inf
-    for z in (deck, turn, foot, hull.transom.base, bow.axis, bow.top, stern.axis, stern.top):
-        if 0 < z <= deck:
-            trace(hull, z, 1.0, line)
-            fore, aft = min(line.edges[0], fore), max(line.edges[-1], aft)
-    trace(hull, 0.0, 1.0, line)
-    fore, aft = min(line.edges[0], fore), max(line.edges[-1], aft)
-    # A bulb whose axis is at its top or at the keel is longest exactly there.
-    if bow.top > 0:
-        fore = min(fore, bow.centre - bow.rounding)
-    if stern.top > 0:
-        aft = max(aft, stern.centre + stern.rounding)
+    fore = bow.centre - bow.rounding if bow.top > 0 else math.inf
+    aft = stern.centre + stern.rounding if stern.top > 0 else -math.inf
+    for height in (0.0, deck, turn, c.forefoot_height(v), hull.transom.base, bow.top, stern.top):
+        if 0 <= height <= deck:
+            z = min(height + c.NUDGE, deck)
+            fore = min(fore, c.fore_shoulder(v, z), c.stem(v, z) if z >= bow.top else fore)
+            aft = max(aft, c.aft_shoulder(v, z), c.stern_profile(v, z) if z >= stern.top else aft)
     return fore, aft
 
 
 @formula
-def _shrinkage(hull: Hull, line: Waterline, cells: NDArray, widest: NDArray) -> float:
-    """The undercut [m], from even levels and the heights at which the surface turns."""
+def _shrinkage(hull: Hull, line: Waterline, rows: NDArray) -> float:
+    """The undercut [m], from even levels and the heights at which the surface turns.
+
+    Leaves each station's greatest half-breadth in rows[1].
+    """
+    cells, widest, lost = rows[0], rows[1], rows[2]
     none = Bulb(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     bare = Hull(hull.v, hull.midship, hull.transom, none, none)
     deck, skeg = c.depth(hull.v), hull.stern_bulb.top
@@ -101,8 +109,8 @@ def _shrinkage(hull: Hull, line: Waterline, cells: NDArray, widest: NDArray) -> 
         skeg + 1e-6,
     )
     for cell in range(len(widest)):
-        widest[cell] = 0.0
-    z = shrinkage = 0.0
+        widest[cell] = lost[cell] = 0.0
+    z = 0.0
     for _ in range(_LEVELS + len(turns) + 1):
         above = deck * (math.floor(z / deck * _LEVELS + 1e-9) + 1) / _LEVELS
         for turn in turns:
@@ -113,9 +121,12 @@ def _shrinkage(hull: Hull, line: Waterline, cells: NDArray, widest: NDArray) -> 
         average_over_cells(line, 0.0, float(p.MODEL_LENGTH), cells)
         for cell in range(len(cells)):
             widest[cell] = max(widest[cell], cells[cell])
-            shrinkage = max(shrinkage, widest[cell] - cells[cell])
+            lost[cell] = max(lost[cell], widest[cell] - cells[cell])
         if z >= deck * (1 - 1e-9):
             break
+    shrinkage = 0.0
+    for cell in range(len(lost)):
+        shrinkage = max(shrinkage, lost[cell])
     return shrinkage
 
 
@@ -126,11 +137,16 @@ def _measure(v: NDArray, table: NDArray, edges: NDArray, terms: NDArray, rows: N
         if not c.has_shape(v[i]):
             continue
         hull, deck, scale = build_hull(v[i]), c.depth(v[i]), v[i, p.LOA] / p.MODEL_LENGTH
-        fore, aft = _ends(hull, line)
-        shrinkage = _shrinkage(hull, line, rows[0], rows[1])
+        fore, aft = _ends(hull)
         bulb = max(hull.bow_bulb.half_width, hull.stern_bulb.half_width)
         transom = c.section_half_breadth(hull.transom, c.widest_height(hull.transom, deck))
         half_beam = max(widest_entrance(v[i], hull.midship), transom, bulb)
+        table[i, 0] = (aft - fore) * scale
+        table[i, 1] = 2 * half_beam * scale
+        table[i, 2] = deck * scale
+        if table.shape[1] == _DIMENSIONS:
+            continue
+        shrinkage = _shrinkage(hull, line, rows)
         for cell in range(_STATIONS):
             half_beam = max(half_beam, rows[1, cell] * (1 - 1e-6))  # less its float32 rounding
         bow, stern = hull.bow_bulb, hull.stern_bulb
@@ -138,9 +154,7 @@ def _measure(v: NDArray, table: NDArray, edges: NDArray, terms: NDArray, rows: N
         overhang = blemishes.overhang(hull, line, rows[0])
         reach = c.stem(v[i], bow.top) - bow.centre + bow.rounding if bow.top > 0 else 0.0
         section = math.pi / 2 * max(bow.half_width * bow.top, stern.half_width * stern.top)
-        table[i, 0] = (aft - fore) * scale
         table[i, 1] = 2 * half_beam * scale
-        table[i, 2] = deck * scale
         table[i, 3] = (edges[-1] - edges[0]) * scale
         table[i, 4] = bulb / c.section_half_breadth(hull.midship, deck)
         table[i, 5] = shrinkage / half_beam

@@ -79,7 +79,7 @@ def repair(vectors: ArrayLike) -> NDArray:
     def run(v: NDArray) -> None:
         _repair_all(v, np.empty((2, r.RULES + _COLUMNS.shape[1])))
 
-    run_rows(run, (v,), grain=1024)
+    run_rows(run, (v,), grain=256)
     return v
 
 

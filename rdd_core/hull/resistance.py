@@ -79,7 +79,7 @@ def resistance(
 
     Results are NaN where the hydrostatics are, and for a negative speed. Waves shorter than
     2.5 cells are not resolved, so wave resistance is 0 below about Fn 0.02 (CONVERGED), 0.05
-    (FAST) or 0.09 (DRAFT).
+    (FAST) or 0.08 (DRAFT).
 
     Args:
         vectors: (n, 45) hulls.

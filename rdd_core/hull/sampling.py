@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import parameters as p
 from . import rules as r
 from .feasibility import group_holds, violation
-from .hydrostatics import DRAFT, hydrostatics, proportions
+from .hydrostatics import Resolution, hydrostatics, proportions
 from .parameters import BOUNDS
 from .repair import repair
 
@@ -22,6 +22,7 @@ MAX_UNDERCUT = 0.1  # over the half-beam
 BLOCK_RANGE = (0.25, 0.9)
 
 _BLOCK_BINS = 13
+_BINNING = Resolution(stations=48, panels=1.0, segments=4, wave_numbers=64, ledge_scan=1)
 _TRIES = 60
 
 # The columns that each stage draws, and the groups of rules that they must then meet.
@@ -125,7 +126,7 @@ def _draw_ship_like(wanted: NDArray, size: int, rng: np.random.Generator) -> tup
         & (shape.undercut <= MAX_UNDERCUT)
     )
     v = v[keep]
-    statics = hydrostatics(v, 0.5, DRAFT)
+    statics = hydrostatics(v, 0.5, _BINNING)
     block = statics.volume[:, 0] / (p.MODEL_LENGTH * shape.beam[keep] * statics.draft[:, 0])
     low, high = BLOCK_RANGE
     return v, np.floor((block - low) / (high - low) * len(wanted))

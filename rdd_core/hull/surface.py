@@ -7,6 +7,7 @@ transom can hide between two stations.
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ class Resolution:
             raise ValueError(f"wave_numbers must be at least 16, not {self.wave_numbers}.")
 
 
-DRAFT = Resolution(stations=48, panels=1.0, segments=4, wave_numbers=64, ledge_scan=1)
+DRAFT = Resolution(stations=64, panels=2.0, segments=4, wave_numbers=64, ledge_scan=1)
 FAST = Resolution(stations=192, panels=4.0, segments=8, wave_numbers=128, ledge_scan=3)
 CONVERGED = Resolution(stations=1024, panels=24.0, segments=48, wave_numbers=1024, ledge_scan=96)
 
@@ -70,14 +71,8 @@ def allocate_surface(resolution: Resolution, drafts: int) -> Surface:
     """Storage that is large enough for any hull at this many drafts."""
     breaks = MAX_BREAKS + drafts
     lines = 3 * breaks + 2 * math.ceil(resolution.panels * math.sqrt(breaks * max(drafts, 1)))
-    long, short = resolution.segments, resolution.segments // 2
-    chords = (short, 1, short // 2 + 1, long, 1, long, short // 2 + 1, 1, short)
-    shares = [np.linspace(0, 1, count + 1) for count in chords]
-    # Equal steps in angle follow an ellipse to its tip.
-    shares[w.NOSE] = 1 - np.cos(np.pi / 2 * shares[w.NOSE])
-    for piece in (w.RUN, w.TAIL):
-        shares[piece] = np.sin(np.pi / 2 * shares[piece])
-    nodes = sum(chords) + PIECES
+    node_piece, node_share = _outline_nodes(resolution.segments)
+    nodes = len(node_piece)
     return Surface(
         np.empty(breaks),
         np.empty(breaks, dtype=bool),
@@ -86,11 +81,24 @@ def allocate_surface(resolution: Resolution, drafts: int) -> Surface:
         np.empty((lines, PIECES + 1)),
         np.empty((lines, PIECES, PIECE_TERMS)),
         np.empty(lines),
-        np.repeat(np.arange(PIECES), np.add(chords, 1)),
-        np.concatenate(shares),
+        node_piece,
+        node_share,
         np.empty((2, 2, nodes + 2)),
         np.empty((2, max(nodes + 2, resolution.stations))),
     )
+
+
+@cache
+def _outline_nodes(segments: int) -> tuple[NDArray, NDArray]:
+    """The piece that each node of an outline lies on, and how far along it."""
+    long, short = segments, segments // 2
+    chords = (short, 1, short // 2 + 1, long, 1, long, short // 2 + 1, 1, short)
+    shares = [np.linspace(0, 1, count + 1) for count in chords]
+    # Equal steps in angle follow an ellipse to its tip.
+    shares[w.NOSE] = 1 - np.cos(np.pi / 2 * shares[w.NOSE])
+    for piece in (w.RUN, w.TAIL):
+        shares[piece] = np.sin(np.pi / 2 * shares[piece])
+    return np.repeat(np.arange(PIECES), np.add(chords, 1)), np.concatenate(shares)
 
 
 @formula

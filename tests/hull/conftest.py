@@ -1,7 +1,15 @@
 import numpy as np
 import pytest
 
+from rdd_core.hull.compiling import compile_kernels
 from rdd_core.hull.parameters import LABELS
+from rdd_core.runtime.progress import silent
+
+
+@pytest.fixture(autouse=True, scope="session")
+def kernels():
+    """On a fresh checkout, two processes compile them sooner than the tests would."""
+    compile_kernels(silent)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from rdd_core.hull import form
 from rdd_core.hull import parameters as p
 from rdd_core.hull.hydrostatics import CONVERGED, DRAFT, FAST, hydrostatics, proportions
+from rdd_core.hull.proportions import dimensions
 from rdd_core.hull.sampling import random_hulls
 
 
@@ -80,3 +81,10 @@ def test_fast_volumes_are_within_three_in_a_thousand(hulls):
 def test_a_bad_draft_spoils_only_itself(box):
     volume = hydrostatics(box(), [0.5, 0, -1, 1.1, np.nan, 0.5]).volume[0]
     assert_allclose(volume, [80, np.nan, np.nan, np.nan, np.nan, 80], rtol=1e-6)
+
+
+def test_dimensions_span_the_ends_of_all_waterlines(hulls):
+    length, beam, depth = dimensions(hulls)
+    ends = form.waterline_ends(hulls, np.linspace(0, 1, 1001) * depth[:, None])
+    assert_allclose(length, np.ptp(ends, axis=(1, 2)), rtol=2e-3)  # a bulb's tip is between heights
+    assert_allclose(beam, proportions(hulls).beam, rtol=1e-3)

@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from rdd_core.brief import Brief
+from rdd_core.domain import Fidelity
 from rdd_core.hull import form
 from rdd_core.hull import parameters as p
 from rdd_core.hull.hydrostatics import proportions
+from rdd_core.hull.metrics import measure
 from rdd_core.hull.resistance import CONVERGED, DRAFT, FAST, michell_resistance, resistance
 from rdd_core.hull.sampling import random_hulls
 
@@ -43,10 +46,8 @@ def test_the_wigley_hull(froude):
 # All of a box's waves come from two steps, the hardest case for cells of finite length.
 @pytest.mark.parametrize(("resolution", "tolerance"), [(CONVERGED, 1e-3), (FAST, 0.02)])
 @pytest.mark.parametrize("speed", [3.0, 6.0])
-def test_a_box(speed, resolution, tolerance):
-    values = {"LOA": 20, "Bd": 0.2, "Dd": 0.1, "Bc": 0.2, "Rk": 0.5}
-    box = [values.get(label, 0.0) for label in p.LABELS]
-    result = resistance(box, 0.5, speeds=speed, resolution=resolution)
+def test_a_box(box, speed, resolution, tolerance):
+    result = resistance(box(), 0.5, speeds=speed, resolution=resolution)
 
     wave = michell_integral(
         lambda k, decay: 4 * np.sin(10 * k) / k * -np.expm1(-decay) / decay, speed
@@ -80,9 +81,27 @@ def test_rest_has_no_resistance(hulls):
 
 def test_coarse_resolutions_track_the_converged_sum(hulls):
     converged = resistance(hulls).total.sum(axis=(1, 2))
-    for resolution, tolerance in ((FAST, 0.01), (DRAFT, 0.04)):
+    for resolution, tolerance in ((FAST, 0.01), (DRAFT, 0.02)):
         total = resistance(hulls, resolution=resolution).total.sum(axis=(1, 2))
         assert np.quantile(np.abs(total / converged - 1), 0.9) < tolerance
+
+
+@pytest.mark.parametrize(
+    ("point", "resolution"),
+    [
+        ({"froude": 0.12}, FAST),
+        ({"speed": 1.2}, FAST),
+        ({"froude": 0.2}, DRAFT),
+        ({"speed": 2}, DRAFT),
+    ],
+)
+def test_sampling_is_guided_by_the_coarsest_resolution_that_holds_its_waves(
+    hulls, point, resolution
+):
+    brief = Brief.model_validate({"domain": "hull", "points": [point]})
+    guide = measure(hulls, brief, ["resistance"], Fidelity.DRAFT)["resistance"]
+    pace = {"froude": point.get("froude"), "speeds": point.get("speed")}
+    assert_array_equal(guide, resistance(hulls, 0.5, resolution=resolution, **pace).total[:, 0])
 
 
 def test_a_batch_on_threads_equals_a_loop(hulls, monkeypatch):
