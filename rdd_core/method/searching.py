@@ -14,7 +14,7 @@ from rdd_core.method.correction import Correction
 from rdd_core.method.generation import Setup, sampled
 from rdd_core.problems.reward import Reward
 from rdd_core.search import niches
-from rdd_core.search.archive import SPACINGS, Archive, Members, joined
+from rdd_core.search.archive import SPACINGS, Archive, Members, joined, nearest
 from rdd_core.search.rounds import Draw, Tuner
 from rdd_core.search.standing import Standing, merit, on_front
 
@@ -193,7 +193,7 @@ def _unlike(members: Members, known: Tensor, count: int) -> Members:
     chosen = members[:0]
     for spacing, total in ((SPACINGS[2], (count + 1) // 2), (1.0, count)):
         if len(taken := torch.cat([known, chosen.signatures])):
-            members = members[torch.cdist(members.signatures, taken).amin(1) > spacing]
+            members = members[nearest(members.signatures, taken) > spacing]
         chosen = joined([chosen, members.spaced(spacing, total - len(chosen))])
     return chosen
 

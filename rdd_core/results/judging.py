@@ -170,9 +170,10 @@ def _ranked(run: Run) -> Run:
     reward = baselines.of(problem, torch.device("cpu")).reward
     standing = reward.standing(values)
     if problem.brief.pareto:
-        feasible = torch.tensor(table["feasible"].to_numpy())
         table["pareto"] = False
-        table.loc[table["feasible"], "pareto"] = on_front(standing.gains[feasible]).numpy()
+        # An estimate never pushes a verified design off the front.
+        for rivals in (table["feasible"], table["feasible"] & (table["verification"] == VERIFIED)):
+            table.loc[rivals, "pareto"] = on_front(standing.gains[rivals.tolist()]).numpy()
     keys = [
         -problem.sign * table["objective"],
         table["verification"] != VERIFIED,

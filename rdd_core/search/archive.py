@@ -20,15 +20,21 @@ _BLOCK = 512
 _INFEASIBLE = 100.0  # more than any objective gains
 
 
+def nearest(rows: Tensor, others: Tensor) -> Tensor:
+    """(n,) the distance from each of the (n, s) rows to the closest of the (m, s) others."""
+    return _squared_distances(rows - others[0], others - others[0]).amin(1).clamp(min=0).sqrt()
+
+
 def distinct(signatures: Tensor, radius: float, most: int | None = None) -> Tensor:
     """Indices of the rows that lie over `radius` from every earlier row that was kept."""
     signatures = signatures - signatures[:1]  # keeps the distances exact in single precision
     kept = torch.empty(0, dtype=torch.long, device=signatures.device)
     for block in torch.arange(len(signatures), device=kept.device).split(_BLOCK):
-        if len(kept):
-            block = block[torch.cdist(signatures[block], signatures[kept]).amin(1) > radius]
-        near = (torch.cdist(signatures[block], signatures[block]) <= radius).triu(1).cpu().numpy()
-        free = np.ones(len(block), bool)
+        for earlier in kept.split(_BLOCK) if len(kept) else ():
+            gaps = _squared_distances(signatures[block], signatures[earlier])
+            block = block[gaps.amin(1) > radius**2]
+        gaps = _squared_distances(signatures[block], signatures[block])
+        near, free = (gaps <= radius**2).triu(1).cpu().numpy(), np.ones(len(block), bool)
         for row in np.flatnonzero(near.any(1)):
             if free[row]:
                 free &= ~near[row]
@@ -36,6 +42,10 @@ def distinct(signatures: Tensor, radius: float, most: int | None = None) -> Tens
         if most is not None and len(kept) >= most:
             break
     return kept[:most]
+
+
+def _squared_distances(a: Tensor, b: Tensor) -> Tensor:
+    return torch.addmm(b.square().sum(1), a, b.T, alpha=-2).add_(a.square().sum(1, keepdim=True))
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 import torch
 from torch import Tensor
 
-from rdd_core.search.archive import Archive
+from rdd_core.search.archive import Archive, nearest
 from rdd_core.search.polish import Strategies
 from rdd_core.search.standing import Standing, merit
 
-_UPDATE_EVERY = 4096  # evaluations
+# Evaluations between updates of the archive. Only spreading depends on what it holds.
+_CLIMBING, _SPREADING = 12_288, 2048
 
 
 def climb(
@@ -70,13 +71,13 @@ def spread(
         filled = niches.signatures[
             : max(int((merit(niches.scores, archive.front) >= floor).sum()), 1)
         ]
-        room = torch.cdist(signatures, filled).amin(1, keepdim=True).nan_to_num(0)
+        room = nearest(signatures, filled)[:, None].nan_to_num(0)
         shortfall = floor - merit(standing.gains, archive.front)
         return Standing(
             0.1 * room.clamp(max=1.5), torch.cat([standing.excess, shortfall[:, None]], 1)
         )
 
-    yield from _run(archive, strategies, assess, evaluations, generator, _UPDATE_EVERY // 2)
+    yield from _run(archive, strategies, assess, evaluations, generator, _SPREADING)
 
 
 def _run(
@@ -85,7 +86,7 @@ def _run(
     assess: Callable[[Tensor], Standing],
     evaluations: int,
     generator: torch.Generator,
-    every: int = _UPDATE_EVERY,
+    every: int = _CLIMBING,
 ) -> Iterator[float]:
     batch = len(strategies.means) * strategies.population
     generations, stride = max(evaluations // batch, 1), max(every // batch, 1)
