@@ -50,13 +50,15 @@ class Search:
         rounds, verified = math.ceil(8 * effort), domain.verifier() is not None
         if domain.fork and domain.fork not in brief.locked and not brief.start:
             stages = [stage for side in (1, 0) for stage in self._one_side(side, effort)]
-            stages.append(("Polishing", self.climb(self.archive, 3 * effort, 0.4)))
+            stages.append(("Polishing", self.climb(self.archive, 2 * effort, 0.4)))
+            spreading = 6
         else:
             stages = [
                 ("Fine-tuning", self.tune(rounds, 6 * effort)),
                 ("Polishing", self.climb(self.archive, (6 if verified else 13) * effort)),
             ]
-        stages.append(("Looking for alternatives", self.spread((7 if verified else 11) * effort)))
+            spreading = 7 if verified else 11
+        stages.append(("Looking for alternatives", self.spread(spreading * effort)))
         if verified:
             stages.append(("Correcting by the better solver", self.correct(20 * effort)))
         return stages
@@ -72,8 +74,8 @@ class Search:
             self.archive.adopt(search.archive.members)
 
         return [
-            ("Fine-tuning", shared(search.tune(math.ceil(5 * effort), 3.5 * effort))),
-            ("Polishing", shared(search.climb(search.archive, 6 * effort))),
+            ("Fine-tuning", shared(search.tune(math.ceil(5 * effort), 3 * effort))),
+            ("Polishing", shared(search.climb(search.archive, 10 * effort))),
         ]
 
     def leaders(self, count: int) -> Tensor:
