@@ -29,7 +29,8 @@ def unstarted(monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it kills a process group")
 def test_a_job_outlives_a_killed_server_and_the_next_one_can_follow_and_cancel_it():
-    code = "import rdd_core.jobs as j; print(j.start('train', '', domain='airfoil', steps=2000).id)"
+    start = "start('finetune', 'Long', brief='airfoil', algorithm='paper', rounds=1000)"
+    code = f"from rdd_core import jobs; print(jobs.{start}.id)"
     with subprocess.Popen(
         [sys.executable, "-u", "-c", f"{code}; input()"],
         stdin=subprocess.PIPE,
@@ -72,7 +73,7 @@ def test_a_job_repeats_a_run_and_is_deleted_with_it():
 
 
 def test_a_finished_job_leaves_a_model_and_a_failed_one_its_reason(unstarted):
-    good = jobs.start("train", "Short", domain="airfoil", steps=5)
+    good = jobs.start("finetune", "Short", brief="airfoil", algorithm="paper", rounds=1)
     bad = jobs.start("train", "Wrong", domain="airfoil", denoiser="magic")
     for job in (good, bad):
         jobs._work(job)

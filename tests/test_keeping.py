@@ -77,6 +77,16 @@ def test_a_report_has_the_runs_name_and_command_and_overwrites_nothing(kept, tmp
     assert capsys.readouterr().err.count("already exists") == 2
 
 
+def test_the_figures_command_passes_its_options_on_and_writes_the_files(tmp_path, monkeypatch):
+    def figures(seed, quick, device, report):
+        return {"figures.html": f"{seed} {quick} {device}".encode()}
+
+    monkeypatch.setattr("rdd_core.reports.papers.figures", figures)
+
+    assert command("figures", "--seed", 4, "--quick", "--device", "cpu", "--out", tmp_path) == 0
+    assert (tmp_path / "figures.html").read_text() == "4 True cpu"
+
+
 def test_writers_at_once_lose_no_star_and_no_name(kept):
     run = rdd.load(kept)
     folder = rdd.keep(changed(run, settings=run.record["settings"] | {"count": 24}))

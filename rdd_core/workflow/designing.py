@@ -109,6 +109,9 @@ def _finish(
         record["start"] = {"fit": generation.start_fit(setup)}
     run = judging.scored(setup.baseline, x.to(setup.model.device), record, part(report, 0, 0.3))
     run = judging.verified(run, record["settings"]["verify"], part(report, 0.3, 1))
+    if setup.problem.domain.tabulated and (distinct := len(x.unique(dim=0))) < len(x):
+        copies = f"Only {distinct:,} of the designs differ, as few combinations are within reach."
+        run.record["warnings"] = [*run.record["warnings"], copies]
     if folder:
         run.save(folder)
     return run

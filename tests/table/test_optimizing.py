@@ -90,6 +90,15 @@ def test_a_design_held_at_a_limit_meets_it_to_the_last_digit(folder):
     assert set(table["Depth"]) == {0.7000000123} and table["feasible"].all()
 
 
+def test_copies_among_the_designs_are_reported(folder):
+    brief = runs.load(folder).problem.brief
+    brief = rdd.amended(brief, locked={"Alloy": "None", "Depth": 0.3, "Filler": 0})
+    run = rdd.generate(brief, count=12, candidates=1)
+
+    assert f"Only {run.table['Bolts'].nunique()} of the designs differ" in run.verdict()
+    assert "differ" not in runs.load(folder).verdict()
+
+
 def test_a_poor_fit_is_reported():
     noise = pd.DataFrame(np.random.default_rng(0).random((40, 3)), columns=["a", "b", "y"])
     warnings = registry.find(rdd.from_data(noise, maximize="y").domain).provenance()["warnings"]
