@@ -35,8 +35,11 @@ def uses(node):
             yield from (module.partition(".")[0], *(f"{module}.{alias.name}" for alias in names))
         case ast.Call(function, arguments, keywords):
             yield from map(ast.unparse, (function, *keywords))
-            if isinstance(function, ast.Attribute) and arguments:
-                yield f".{function.attr}(text)"
+            match function, arguments:  # a model's eval() is harmless, as is a query of our own
+                case ast.Attribute(attr="query"), [ast.Constant()]:
+                    pass
+                case ast.Attribute(attr=method), [_, *_]:
+                    yield f".{method}(text)"
 
 
 def test_only_a_simulator_that_the_user_names_is_run_or_pickled():
