@@ -36,7 +36,17 @@ def test_only_the_launcher_imports_streamlit():
     }
 
 
-GENERAL = ("problems", "method", "results", "formats", "runtime", "plots")
+GENERAL = (
+    "cli",
+    "workflow",
+    "reports",
+    "problems",
+    "method",
+    "results",
+    "formats",
+    "runtime",
+    "plots",
+)
 
 
 @pytest.mark.parametrize(

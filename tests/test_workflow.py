@@ -115,6 +115,7 @@ def test_an_unreachable_target_is_a_miss_with_the_nearest_value():
     worst = run.obstacles().iloc[0]
     assert run.verdict().startswith("No design meets the brief") and "cd ≤" in run.verdict()
     assert worst["met_by"] == 0 and worst["nearest"] == pytest.approx(run.table["cd"].min())
+    assert run.table["cd"].median() < run.problem.domain.dataset().labels["cd"].mean()
 
 
 def test_a_start_is_improved_at_equal_thickness_and_lift_within_the_distance():

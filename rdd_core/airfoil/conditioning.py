@@ -20,6 +20,16 @@ CONTEXT = ("angle", "log_reynolds")
 
 _SHAPE = ("thickness", "camber")
 _TYPICAL = (0.2,) * 8 + (-0.13, -0.11, -0.09, -0.07, -0.05, -0.04, -0.03, -0.02, 0.0, 0.0)
+# What training covers. Beyond it the denoiser can diverge, so guidance has to go the rest alone.
+_SEEN = {
+    "cl": (-0.7, 1.55),
+    "cd": (-0.95, 2.45),
+    "cm": (-0.35, 0.12),
+    "thickness": (0.02, 0.4),
+    "camber": (-0.012, 0.14),
+    "angle": (-5.0, 13.0),
+    "log_reynolds": (11.3, 16.8),
+}
 
 
 def for_training(x: Tensor, seed: int) -> tuple[Tensor, dict[str, Tensor]]:
@@ -51,7 +61,7 @@ def for_targets(targets: Mapping[str, float], points: Sequence[OperatingPoint]) 
     if point.cl is not None:
         given["cl"] = torch.tensor([point.cl])
     found = _relative(given, typical["angle"][0], point.flow)
-    return {name: value.item() for name, value in found.items() if value.isfinite()}
+    return {name: v.clamp(*_SEEN[name]).item() for name, v in found.items() if v.isfinite()}
 
 
 def _relative(found: dict[str, Tensor], angles: Tensor, flow: Flow) -> dict[str, Tensor]:
