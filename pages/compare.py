@@ -50,7 +50,7 @@ with frame.page("Compare"):
             "Nothing to compare yet. Choose designs in the sidebar, or press Compare under "
             "“Select and export” in any run, or on Shortlist."
         )
-        st.page_link("pages/generate.py", label="Go to Generate")
+        st.page_link("pages/generate.py", label="Go to Generate", icon=frame.ARROW)
         st.stop()
 
     tables.side_by_side(problem, designs, with_reference=bool(chosen and reference))

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 from numpy.typing import NDArray
-from plotly.graph_objects import Figure
 
 from pages.widgets import downloads, drawings, frame, memo, state
 from pages.widgets.text import escaped, number_column
@@ -13,7 +12,7 @@ from rdd_core.plots.series import COLOURS, TRAINING
 from rdd_core.plots.words import with_unit
 from rdd_core.views import Designs
 
-ROWS, THUMBNAILS, BINS = 1000, 16, 50
+ROWS, THUMBNAILS = 1000, 16
 
 
 def title(column: str) -> str:
@@ -55,20 +54,6 @@ def filtered(table: pd.DataFrame) -> pd.DataFrame:
     return table[passes] if columns else table
 
 
-def histogram(everything: pd.Series, kept: pd.Series) -> Figure:
-    figure = charts.axes(title(str(everything.name)), "Designs", 210)
-    finite = everything[np.isfinite(everything)]
-    edges = np.histogram_bin_edges(finite.clip(*finite.quantile([0.001, 0.999])), BINS)
-    for name, values, opacity in (("All", finite, 0.3), ("Within the filters", kept, 1.0)):
-        figure.add_bar(
-            x=(edges[1:] + edges[:-1]) / 2,
-            y=np.histogram(values.dropna().clip(edges[0], edges[-1]), edges)[0],
-            name=name,
-            marker={"color": COLOURS[TRAINING], "opacity": opacity},
-        )
-    return figure.update_layout(barmode="overlay", bargap=0.05, showlegend=False)
-
-
 def histograms(table: pd.DataFrame, kept: pd.DataFrame, labels: int) -> None:
     shown = st.multiselect(
         "Histograms of",
@@ -79,10 +64,9 @@ def histograms(table: pd.DataFrame, kept: pd.DataFrame, labels: int) -> None:
         persist_state="session",
         help="Pale bars are all the data. The end bars take in the outermost 0.1%.",
     )
-    columns = st.columns(3)
-    for index, column in enumerate(shown):
-        with columns[index % 3]:
-            drawings.show(histogram(table[column], kept[column]), f"histogram-{memo.token(column)}")
+    if shown:
+        titles = {column: title(column) for column in shown}
+        drawings.show(charts.histograms(table, kept, titles, COLOURS[TRAINING]), "histograms")
 
 
 def gallery(kept: pd.DataFrame, parameters: NDArray) -> None:
@@ -127,7 +111,8 @@ with frame.page("Training data"):
     table.index += 1
     with st.sidebar:
         kept = filtered(table)
-    st.markdown("\n".join(f"- {escaped(note)}" for note in data.notes))
+    with st.expander("Where it comes from, and what was dropped"):
+        st.markdown("\n".join(f"- {escaped(note)}" for note in data.notes))
     if kept.empty:
         st.info("No design passes these filters. Widen one in the sidebar.")
         st.stop()

@@ -78,4 +78,4 @@ with frame.page("Models"):
     elif chosen and (command := cards[chosen[0]].get("command")):
         st.markdown("##### The command that makes it")
         st.code(command, None, wrap_lines=True)
-    st.page_link("pages/training.py", label="Train another")
+    st.page_link("pages/training.py", label="Train another", icon=frame.ARROW)

@@ -49,12 +49,17 @@ with frame.page("Runs"):
     for job in jobs.listing().values():
         if background.makes_run(job) and job.status().active:
             background.follow(job)
-            st.page_link("pages/generate.py", label="Watch it", query_params={"run": job.id})
+            st.page_link(
+                "pages/generate.py",
+                label="Watch it",
+                icon=frame.ARROW,
+                query_params={"run": job.id},
+            )
     shelf.unreadable("runs", "run")
     records = workspace.listing("runs")
     if not records:
         st.info("No run is saved yet. On Generate, press Save run or Optimise.")
-        st.page_link("pages/generate.py", label="Go to Generate")
+        st.page_link("pages/generate.py", label="Go to Generate", icon=frame.ARROW)
         st.stop()
     chosen = shelf.ticked({f: listed(f, record) for f, record in records.items()}, "ticked_runs")
     with frame.guarded(), st.container(horizontal=True, vertical_alignment="bottom"):

@@ -91,7 +91,7 @@ with frame.page("Shortlist"):
     found = by_domain()
     if not found:
         st.info("Nothing is starred yet. In any run, open “Select and export” and press Star.")
-        st.page_link("pages/generate.py", label="Go to Generate")
+        st.page_link("pages/generate.py", label="Go to Generate", icon=frame.ARROW)
         st.stop()
     name = (
         st.radio(

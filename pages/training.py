@@ -92,4 +92,4 @@ with frame.page("Training"):
         solver = escaped(problem.domain.solvers[Fidelity.FAST])
         st.caption(f"Rewards are by the fast solver: for the sidebar's brief, {solver}.")
 
-    st.page_link("pages/models.py", label="Finished models are listed on Models")
+    st.page_link("pages/models.py", label="Finished models are listed on Models", icon=frame.ARROW)

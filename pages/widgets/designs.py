@@ -46,8 +46,13 @@ def _selected(each: Series) -> None:
         st.caption(f"The first {most} of {len(rows)} are drawn; all are downloaded.")
     drawn = picker.joined([each.run.designs(rows[:most]), origin])
     assert drawn
-    drawings.scene(problem, drawn, "scene")
-    drawings.draw(problem, drawn, "drawing")
+    if not drawings.scene(problem, drawn, "scene") or st.toggle(
+        "Show the drawings too",
+        key="drawings",
+        persist_state="session",
+        help="Flat and to scale. The 3D view comes sooner without them.",
+    ):
+        drawings.draw(problem, drawn, "drawing")
     if origin:
         st.markdown("**Against the start**")
         tables.side_by_side(problem, drawn, with_reference=True)

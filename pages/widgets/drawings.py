@@ -1,5 +1,6 @@
 """Showing what a domain's `Views` draw: panels, thumbnails and the 3D scene."""
 
+import html
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,7 +11,7 @@ from plotly.graph_objects import Figure
 from pages.widgets import memo
 from pages.widgets.text import escaped, number_column
 from rdd_core.domain import Domain
-from rdd_core.plots import charts
+from rdd_core.plots import charts, palette
 from rdd_core.problems.problem import Problem
 from rdd_core.views import Designs, Panel
 
@@ -48,7 +49,8 @@ def draw(problem: Problem, designs: Designs, key: str) -> None:
     panels(memo.streamed(made, lambda: views.draw(designs, problem.brief)), key)
 
 
-def scene(problem: Problem, designs: Designs, key: str) -> None:
+def scene(problem: Problem, designs: Designs, key: str) -> bool:
+    """Whether the domain has a 3D view."""
     made = memo.token("scene", problem.brief, designs)
     page = memo.remembered(made, lambda: problem.domain.views().scene(designs, problem.brief))
     if page:
@@ -56,7 +58,12 @@ def scene(problem: Problem, designs: Designs, key: str) -> None:
 
         view = {"backend": "trame", "height": 380, "width": "stretch", "use_container_width": True}
         stpyvista._stpv_component(key=key, data={"_html": page} | view)
-        st.caption("Drag to turn, and scroll to zoom.")
+        names = [
+            f'<span style="color: {palette.colour(index)}">■</span> {html.escape(name)}'
+            for index, name in enumerate(designs.names if len(designs.names) > 1 else ())
+        ]
+        st.html(f"<small>{' &emsp; '.join([*names, 'Drag to turn, and scroll to zoom.'])}</small>")
+    return bool(page)
 
 
 def gallery(domain: Domain, designs: Designs, key: str, colour: str) -> None:

@@ -22,9 +22,13 @@ _ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 4.2rem 2.5rem 4rem; }
 [data-testid="stSidebarHeader"] { height: 2rem; margin-bottom: 0; }
+/* Animations take the processor from the work that is being waited for. */
+[data-testid="stProgress"] *, [data-testid="stElementContainer"] { transition: none !important; }
+[data-testid="stStatusWidgetRunningIcon"] { display: none; }
 .st-key-status { min-height: 2.6rem; }
 </style>"""
-_BAR_SECONDS = 0.2
+ARROW = ":material/arrow_forward:"
+_BAR_SECONDS = 0.5
 
 P = ParamSpec("P")
 
@@ -82,11 +86,12 @@ def heading(title: str, about: str) -> None:
 
 @contextlib.contextmanager
 def progress(place: DeltaGenerator | None = None, stage: str = "") -> Iterator[Report]:
-    """A report that fills a bar. Drawing it also lets Streamlit drop work that is out of date."""
+    """A report that fills a bar."""
     bar, drawn, said = place or st.empty(), 0.0, ""
 
     def report(now: Progress) -> None:
         nonlocal drawn, said
+        st.session_state.get("path")  # any look at the session lets Streamlit drop outdated work
         if now.text != said or time.monotonic() > drawn + _BAR_SECONDS:
             drawn, said = time.monotonic(), now.text
             bar.progress(min(max(now.done, 0.0), 1.0), escaped(f"{stage}{now.text}"))

@@ -141,7 +141,11 @@ def _reward_model(problem: Problem, bar: DeltaGenerator) -> str:
             with frame.progress(bar) as report:
                 workflow.fit(problem.brief, report=report)
             st.rerun()
-        st.page_link("pages/reward_model.py", label="Or choose its settings on Reward model")
+        st.page_link(
+            "pages/reward_model.py",
+            label="Or choose its settings on Reward model",
+            icon=frame.ARROW,
+        )
         st.stop()
     return str(next(iter(comparing.reward_models(problem))))
 

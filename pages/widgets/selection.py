@@ -25,15 +25,8 @@ def rows(each: Series) -> list[int]:
     return np.flatnonzero(each.run.table["sample"].isin(samples)).tolist()
 
 
-def select(each: Series, chosen: Sequence[int], *, by_table: bool = False) -> None:
+def select(each: Series, chosen: Sequence[int]) -> None:
     st.session_state["selected"] = each.key, each.run.table["sample"].to_numpy()[list(chosen)]
-    if not by_table:  # a new table is made, with these rows ticked
-        st.session_state["selections"] = st.session_state.get("selections", 0) + 1
-
-
-def table_key(each: Series) -> str:
-    checked = int((each.run.table["verification"] != "").sum())
-    return f"designs-{each.key}-{checked}-{st.session_state.get('selections', 0)}"
 
 
 def tool() -> str:

@@ -42,17 +42,22 @@ def page_of(each: Series, size: int, key: str) -> range:
 def designs(each: Series, stars: Sequence[int]) -> None:
     """The run's table. Ticking rows selects their designs."""
     place, shown = st.container(), page_of(each, _PAGE, "table")
-    titled, key = tables.designs(each.run, shown), f"{selection.table_key(each)}-{shown.start}"
+    checked = int((each.run.table["verification"] != "").sum())  # verification changes the ranks
+    titled, key = tables.designs(each.run, shown), f"designs-{each.key}-{checked}-{shown.start}"
     titled.table.insert(1, "★", np.where(np.isin(shown, stars), "★", ""))
     config = _columns(titled)
     config["rank"] = st.column_config.NumberColumn(titled.titles["rank"], pinned=True)
     config["★"] = st.column_config.TextColumn(width=35, help="On the shortlist.")
     config["unmet"] = st.column_config.TextColumn(titled.titles["unmet"], width="medium")
     selected = selection.rows(each)
+    ticks = {"selection": {"rows": [shown.index(row) for row in selected if row in shown]}}
+    before = st.session_state.get(key, ticks)
+    if sorted(before["selection"]["rows"]) != ticks["selection"]["rows"]:
+        st.session_state[key] = ticks  # they were selected in the plot
 
     def tick() -> None:
         ticked = [shown[row] for row in st.session_state[key]["selection"]["rows"]]
-        selection.select(each, ticked + [r for r in selected if r not in shown], by_table=True)
+        selection.select(each, ticked + [r for r in selected if r not in shown])
 
     place.dataframe(
         titled.table,
@@ -61,7 +66,7 @@ def designs(each: Series, stars: Sequence[int]) -> None:
         height=min(35 * len(shown) + 38, 388),
         placeholder="–",
         key=key,
-        selection_default={"selection": {"rows": [shown.index(r) for r in selected if r in shown]}},
+        selection_default=ticks,
         on_select=tick,
     )
     st.caption("Tick rows, or select points in the plot. Scroll right for every margin.")

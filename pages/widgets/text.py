@@ -14,7 +14,7 @@ def escaped(text: object) -> str:
 
 
 def number_column(label: str | None = None, about: str | None = None) -> Any:
-    return st.column_config.NumberColumn(label, help=about, format="%.5g")
+    return st.column_config.NumberColumn(label, help=about, format="%,.5g")
 
 
 def counted(number: int, noun: str) -> str:

@@ -13,7 +13,7 @@ from rdd_core.plots.series import Series
 from rdd_core.plots.words import objective_axis
 from rdd_core.results.runs import Run
 
-MOST_POINTS = 1500
+MOST_POINTS = 1000
 """In one plot. A browser draws that many at once, and more would only hide each other."""
 
 
@@ -23,7 +23,7 @@ def axes(x: str, y: str, height: int = 320) -> Figure:
         layout={
             "height": height,
             "modebar": {"orientation": "v"},  # along the top it would cover the legend
-            "margin": {"l": 0, "r": 0, "t": 30, "b": 0},
+            "margin": {"l": 0, "r": 28, "t": 30, "b": 0},  # the bar must not cover a point
             "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
             "xaxis": {"title": plain(x), "exponentformat": "none", "zeroline": False},
             "yaxis": {"title": plain(y), "exponentformat": "none", "zeroline": False},
@@ -92,6 +92,35 @@ def sweep(training: Series, runs: Mapping[int, Sequence[Series]]) -> Figure:
     return figure.update_layout(boxmode="group", showlegend=True).update_xaxes(type="category")
 
 
+def histograms(
+    table: pd.DataFrame, kept: pd.DataFrame, titles: Mapping[str, str], colour: str
+) -> Figure:
+    """The titled columns of the rows `kept`, over those of the whole table, three abreast.
+
+    A browser draws one figure with many axes much sooner than as many figures.
+    """
+    rows = -(-len(titles) // 3)
+    layout: dict[str, Any] = {"barmode": "overlay", "bargap": 0.05, "showlegend": False}
+    layout["grid"] = {"rows": rows, "columns": 3, "pattern": "independent", "ygap": 0.35}
+    figure = axes("", "", 30 + 230 * rows)
+    for place, (column, title) in enumerate(titles.items(), 1):
+        finite = table[column][np.isfinite(table[column])]
+        edges = np.histogram_bin_edges(finite.clip(*finite.quantile([0.001, 0.999])), 50)
+        behind = [("All", finite, 0.3)] if len(kept) < len(table) else []
+        for name, values, opacity in [*behind, ("Within the filters", kept[column], 1.0)]:
+            figure.add_bar(
+                x=(edges[1:] + edges[:-1]) / 2,
+                y=np.histogram(values.dropna().clip(edges[0], edges[-1]), edges)[0],
+                name=name,
+                marker={"color": colour, "opacity": opacity},
+                xaxis=f"x{place}",
+                yaxis=f"y{place}",
+            )
+        layout[f"xaxis{place}"] = {"title": plain(title), "exponentformat": "none"}
+        layout[f"yaxis{place}"] = {"title": "Designs" if place % 3 == 1 else ""}
+    return figure.update_layout(layout)
+
+
 def scatter(each: Series, x: pd.Series, y: pd.Series, selected: Sequence[int]) -> Figure:
     """A run's designs, with their rows as custom data. The axes take the columns' names."""
     table = each.run.table.iloc[thinned(each.run, selected)]
@@ -99,7 +128,7 @@ def scatter(each: Series, x: pd.Series, y: pd.Series, selected: Sequence[int]) -
     front = table.get("pareto", pd.Series(False, table.index))
     groups: dict[str, tuple[pd.Series, dict[str, Any]]] = {
         "Breaks a limit": (~table["feasible"], {"color": GREY, "symbol": "x-thin-open"}),
-        "Meets the brief": (table["feasible"] & ~front, {"color": each.colour, "opacity": 0.6}),
+        "Meets the brief": (table["feasible"] & ~front, {"color": each.colour, "opacity": 0.8}),
         "Pareto front": (front, {"color": each.colour, "symbol": "diamond", "size": 10}),
     }
     for name, (members, marker) in groups.items():

@@ -91,8 +91,9 @@ def test_results_stay_near_a_library_design_and_are_shown_against_it(app):
 
 @both_domains
 def test_selected_designs_go_to_compare_and_can_be_started_from(app, brief):
-    page = app(brief).run()
+    page = app(brief, drawings=True)
     best = page.designs()["objective"].iloc[0]
+    assert page.plot("drawing-0")
 
     figures = page.press("Compare").table("0")
     assert float(figures["0"].iloc[1].replace(",", "")) == pytest.approx(best, rel=1e-3)
