@@ -50,7 +50,7 @@ def designs(each: Series, stars: Sequence[int]) -> None:
     config["★"] = st.column_config.TextColumn(width=35, help="On the shortlist.")
     config["unmet"] = st.column_config.TextColumn(titled.titles["unmet"], width="medium")
     selected = selection.rows(each)
-    ticks = {"selection": {"rows": [shown.index(row) for row in selected if row in shown]}}
+    ticks: Any = {"selection": {"rows": [shown.index(row) for row in selected if row in shown]}}
     before = st.session_state.get(key, ticks)
     if sorted(before["selection"]["rows"]) != ticks["selection"]["rows"]:
         st.session_state[key] = ticks  # they were selected in the plot

@@ -10,6 +10,7 @@ from rdd_core.results import runs
 from rdd_core.runtime import storage
 
 both_domains = pytest.mark.parametrize("brief", ["airfoil-paper", "hull-paper"])
+with_dimensions = pytest.mark.parametrize("brief", ["airfoil-paper", "cutter"])
 
 
 def medians(page):
@@ -41,7 +42,7 @@ def test_generate_shows_what_the_workflow_gives_and_guidance_beats_none(app, bri
     assert medians(page)["Guided"] == medians(page)["Pre-trained"]
 
 
-@pytest.mark.parametrize("brief", ["airfoil-paper", "cutter"])
+@with_dimensions
 def test_the_other_tabs_of_generate_draw(app, brief):
     page = app(brief, sweep=[1, 2], series="Guided")
     for tab, chart in (
@@ -163,7 +164,7 @@ def test_data_filters_and_bins_on_the_server(app, brief):
     assert page.tab("Table", "data-view").table(name)[name].between(low, high).all()
 
 
-@both_domains
+@with_dimensions
 def test_a_reward_model_is_trained_scored_and_used(app, brief):
     page = app(brief, "reward_model", **{"xgboost:trees": 30, "xgboost:learning_rate": 0.3}).run()
     assert page.press("Train").table("Held-out R²")["Held-out R²"].iloc[0] > 0.5
