@@ -73,7 +73,7 @@ def _scatter(each: Series, chosen: Sequence[int]) -> Panel:
     else:
         title, x = "The designs", _across(run)
         y = table["objective"].rename(words.objective_axis(problem))
-    figure = charts.scatter(each, x, y, chosen).update_layout(dragmode="zoom")
+    figure = charts.scatter(each, x, y, chosen)
     figure.update_traces(name="Shown below", selector={"hoverinfo": "skip"})
     drawn = len(charts.thinned(run, chosen))
     share = f" {drawn:,} of the {len(table):,} designs are drawn." * (drawn < len(table))

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from rdd_core.errors import InputError
 from rdd_core.plots import words
-from rdd_core.reports import brief_rows, design_rows, document, result_rows
+from rdd_core.reports import brief_rows, design_rows, document, result_rows, verdict
 from rdd_core.reports.document import Listing, Note, Row, Section, Table
-from rdd_core.results.judging import VERIFIED
 from rdd_core.results.runs import Run
 
 _OVERLAID = 4
@@ -43,23 +42,12 @@ def html(run: Run, name: str = "", command: str = "", stars: Sequence[int] = ())
 
 
 def _verdict(run: Run) -> Iterator[Row]:
-    """A success only if the best design meets the brief and beats what it is set against."""
-    best, record, problem = run.table.iloc[0], run.record, run.problem
-    to_beat = record["start"]["objective"] if "start" in record else record["training"]["best"]
-    ranked = bool(problem.brief.objectives) and not problem.brief.pareto
-    if not best["feasible"] or record.get("warnings"):
-        yield Note(run.verdict(), "warning")
-    elif best["verification"] not in ("", VERIFIED):
-        doubt = f"The best could not be verified: {best['verification'].rstrip('.')}."
-        yield Note(f"{run.verdict()} {doubt}", "warning")
-    elif ranked and to_beat is not None and problem.sign * (best["objective"] - to_beat) <= 0:
-        yield Note(f"{run.verdict()} That is no better.", "info")
-    else:
-        yield Note(run.verdict(), "success")
-    if not best["feasible"]:
+    yield Note(*verdict.judged(run))
+    if not run.table["feasible"].any():
         yield from result_rows.obstacles(run)
-    if problem.domain.caveat and record["verb"] != "simulate":  # it is on the domain's solver
-        yield Note(problem.domain.caveat)
+    caveat = run.problem.domain.caveat  # on the domain's own solver, which a simulator replaces
+    if caveat and run.record["verb"] != "simulate":
+        yield Note(caveat)
 
 
 def _in_depth(run: Run, chosen: list[int], stars: set[int]) -> Iterator[Section]:

@@ -191,8 +191,8 @@ def _gallery(study: Study, reward: str) -> Panel:
     problem, names, parameters = study.problem, [], []
     unit = problem.metric(problem.columns[0]).unit
     for model, run, places in galleried(study, reward):
-        for row, value in zip(places, tables.figures(run.table["estimate"][places]), strict=True):
-            names.append(flagged(f"{model}: {value} {unit}".strip(), run, row))
+        for row, value in run.table["estimate"][places].items():
+            names.append(flagged(f"{model}: {words.measure(value, unit)}", run, row))
         parameters.append(run.designs(places).parameters)
     figure = problem.domain.views().gallery(Designs(names, np.vstack(parameters)))
     about = f"Good designs that differ. {_judged(study)}"
