@@ -50,7 +50,7 @@ class Search:
         rounds, verified = math.ceil(8 * effort), domain.verifier() is not None
         if domain.fork and domain.fork not in brief.locked and not brief.start:
             stages = [stage for side in (1, 0) for stage in self._one_side(side, effort)]
-            stages.append(("Polishing", self.climb(self.archive, 2 * effort, 0.4)))
+            stages.append(("Polishing", self.climb(self.archive, 4 * effort, 0.4)))
             spreading = 6
         else:
             stages = [
@@ -75,7 +75,7 @@ class Search:
 
         return [
             ("Fine-tuning", shared(search.tune(math.ceil(5 * effort), 3 * effort))),
-            ("Polishing", shared(search.climb(search.archive, 10 * effort))),
+            ("Polishing", shared(search.climb(search.archive, 9 * effort, 0.5))),
         ]
 
     def leaders(self, count: int) -> Tensor:

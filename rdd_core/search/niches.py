@@ -1,5 +1,7 @@
 """Two uses of the evolution strategies on an archive: climbing to the top, and spreading out."""
 
+import itertools
+import math
 from collections.abc import Callable, Iterator
 
 import torch
@@ -9,8 +11,10 @@ from rdd_core.search.archive import Archive, nearest
 from rdd_core.search.polish import Strategies
 from rdd_core.search.standing import Standing, merit
 
-# Evaluations between updates of the archive. Only spreading depends on what it holds.
-_CLIMBING, _SPREADING = 12_288, 2048
+_PATIENCE = 30  # generations over which a run's progress is taken
+_HOPE = 4  # times that progress is still to come
+_SETTLED = 3e-4  # spreads
+_INHERITED = 0.5  # of a new start's coordinates come from the best design
 
 
 def climb(
@@ -18,31 +22,38 @@ def climb(
 ) -> Iterator[float]:
     """Polish the archive's leaders, yielding the share done.
 
-    With one objective, runs start far apart and the laggards are dropped along the way. With two,
-    each run takes its own weighting of them.
+    A run settles on a local optimum long before the budget ends. So one that has stalled, or is
+    too slow to catch the best, starts again: from the next leader that lies apart from the others,
+    crossed with the best design so far. With two objectives, each takes its own weighting of them.
     """
     members, size = archive.members, archive.members.vectors.shape[1]
-    population = 3 * size // 2 + 12
-    runs = int(min(max(evaluations / (population * 6 * size), 1), 16))
-    if members.gains.shape[1] == 2:
-        share = torch.linspace(0.02, 0.98, max(runs, 3), device=members.gains.device)
-        weights, phases = torch.stack([share, 1 - share], 1), [len(share)]
-        starts = members.vectors[(members.scores @ weights.T).argmax(0)]
-    else:
-        starts = members.spaced(2.0, 2 * runs - 1).vectors
-        weights, phases = starts.new_ones(1, 1), [len(starts), runs, (runs + 2) // 3]
-    strategies = Strategies(starts, step * _shape(members.vectors[:384]), population)
+    population, traded = 3 * size // 2 + 12, members.gains.shape[1] == 2
+    runs = min(max(math.ceil(evaluations / (population * 6 * size)), 3 if traded else 1), 16)
+    share = torch.linspace(0.02, 0.98, runs, device=members.gains.device)
+    weights = torch.stack([share, 1 - share], 1) if traded else torch.ones_like(share)[:, None]
+    apart, shape = members.spaced(2.0, 64).vectors, step * _shape(members.vectors[:384])
+    others = itertools.cycle(apart)
+
+    def leaders() -> Tensor:
+        return archive.members.vectors[(archive.members.scores @ weights.T).argmax(0)]
 
     def assess(vectors: Tensor) -> Standing:
         standing = archive.assess(vectors)[0]
-        gains = standing.gains.view(-1, population, weights.shape[1]) @ weights[..., None]
+        gains = standing.gains.view(runs, population, -1) @ weights[..., None]
         return Standing(gains.view(-1, 1), standing.excess)
 
-    for phase, kept in enumerate(phases):
-        if phase:
-            strategies.keep(kept)
-        for done in _run(archive, strategies, assess, evaluations // len(phases), generator):
-            yield (phase + done) / len(phases)
+    starts = leaders() if traded else torch.stack([next(others) for _ in range(runs)])
+    strategies = Strategies(starts, shape, population)
+    before = strategies.level.clone()
+    for done in _run(archive, strategies, assess, evaluations, generator, _PATIENCE):
+        record = strategies.best if traded else strategies.best.max()
+        progress = (strategies.level - before).abs()
+        ended = (progress < _SETTLED) | (strategies.level + _HOPE * progress < record)
+        for run in ended.nonzero()[:, 0].tolist():
+            inherited = torch.empty_like(apart[0]).uniform_(generator=generator) < _INHERITED
+            strategies.restart(run, leaders()[run].where(inherited, next(others)), shape)
+        before = strategies.level.clone()
+        yield done
 
 
 def spread(
@@ -77,7 +88,7 @@ def spread(
             0.1 * room.clamp(max=1.5), torch.cat([standing.excess, shortfall[:, None]], 1)
         )
 
-    yield from _run(archive, strategies, assess, evaluations, generator, _SPREADING)
+    yield from _run(archive, strategies, assess, evaluations, generator, max(2048 // (runs * population), 1))
 
 
 def _run(
@@ -86,10 +97,10 @@ def _run(
     assess: Callable[[Tensor], Standing],
     evaluations: int,
     generator: torch.Generator,
-    every: int = _CLIMBING,
+    stride: int,
 ) -> Iterator[float]:
-    batch = len(strategies.means) * strategies.population
-    generations, stride = max(evaluations // batch, 1), max(every // batch, 1)
+    """Update the archive, and yield the share done, every `stride` generations."""
+    generations = max(evaluations // (len(strategies.means) * strategies.population), 1)
     for generation in range(1, generations + 1):
         strategies.step(assess, generator)
         if generation % stride == 0 or generation == generations:

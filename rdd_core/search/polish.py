@@ -19,6 +19,7 @@ class Strategies:
     """Attributes:
     means: (runs, d).
     best: (runs,) the highest reward that each has drawn.
+    level: (runs,) the fitness of the last generation's parents, which is steadier than `best`.
     """
 
     def __init__(self, means: Tensor, shapes: Tensor, population: int) -> None:
@@ -27,6 +28,7 @@ class Strategies:
         self.means, self.shapes = means.clone(), shapes.expand(runs, size, size).clone()
         self.population = population
         self.best = means.new_full((runs,), -torch.inf)
+        self.level = self.best.clone()
         self._paths = torch.zeros_like(means)
         self._slopes = means.new_full((runs, 1), PENALTY_SLOPE / 2)
         ranks = torch.arange(1, population + 1, device=means.device)
@@ -37,11 +39,9 @@ class Strategies:
         self._rank_one_rate = 2 / ((size + 1.3) ** 2 + parents)
         self._rank_rate = min(0.5, 2 * (parents - 2 + 1 / parents) / ((size + 2) ** 2 + parents))
 
-    def keep(self, runs: int) -> None:
-        """Drop all but the best `runs`."""
-        rows = self.best.topk(min(runs, len(self.best))).indices
-        self.means, self.shapes, self.best = self.means[rows], self.shapes[rows], self.best[rows]
-        self._paths, self._slopes = self._paths[rows], self._slopes[rows]
+    def restart(self, run: int, mean: Tensor, shape: Tensor) -> None:
+        self.means[run], self.shapes[run], self.level[run] = mean, shape, -torch.inf
+        self._paths[run], self._slopes[run] = 0, PENALTY_SLOPE / 2
 
     def step(self, assess: Callable[[Tensor], Standing], generator: torch.Generator) -> None:
         """One generation. `assess` gets each run's population in turn, and gives one gain each."""
@@ -50,7 +50,8 @@ class Strategies:
         standing = assess((self.means[:, None] + draws @ self.shapes.mT).flatten(0, 1))
         gain = standing.gains[:, 0]
         fitness = gain - standing.penalty(self._slopes.repeat_interleave(population, 0))
-        order = fitness.view(runs, population).argsort(1, descending=True)
+        fitness, order = fitness.view(runs, population).sort(1, descending=True)
+        self.level = fitness @ self._weights
         reward = (gain - standing.penalty(100.0)).view(runs, population)
         self.best = self.best.maximum(reward.amax(1))
 
