@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets import link, starting
+from pages.widgets.shell import link, starting
 
 PAGES = {
     "": [

@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from pages.widgets import choice, downloads, editor, frame, link, memo, state
-from pages.widgets.text import escaped
+from pages.widgets.asking import choice, editor
+from pages.widgets.shell import frame, link, memo, state
+from pages.widgets.shell.text import escaped
+from pages.widgets.showing import downloads
 from rdd_core import brief as briefs
 from rdd_core import registry
 from rdd_core.plots.words import summary

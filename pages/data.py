@@ -5,8 +5,9 @@ import pandas as pd
 import streamlit as st
 from numpy.typing import NDArray
 
-from pages.widgets import downloads, drawings, frame, memo, state
-from pages.widgets.text import escaped, number_column
+from pages.widgets.shell import frame, memo, state
+from pages.widgets.shell.text import escaped, number_column
+from pages.widgets.showing import downloads, drawings
 from rdd_core.plots import charts
 from rdd_core.plots.series import COLOURS, TRAINING
 from rdd_core.plots.words import with_unit

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from pages.widgets import frame, live, saved
+from pages.widgets.generating import live
+from pages.widgets.shell import frame
+from pages.widgets.stored import saved
 
 with frame.page("Generate"):
     if run_id := st.query_params.get("run"):

@@ -6,8 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import contrast, controls, frame, link, series, shelf, state
-from pages.widgets.controls import Sampling
+from pages.widgets.generating import controls, series
+from pages.widgets.generating.controls import Sampling
+from pages.widgets.shell import frame, link, state
+from pages.widgets.stored import contrast, shelf
 from rdd_core import jobs, workspace
 from rdd_core.plots import palette
 from rdd_core.plots.series import GUIDED

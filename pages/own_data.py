@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from pages.widgets import by_hand, choice, frame, loading, state
+from pages.widgets.asking import by_hand, choice, loading
+from pages.widgets.shell import frame, state
 
 with frame.page("Own data"):
     brief = state.choose_brief()

@@ -6,8 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import drawings, frame, shelf, sliders, state
-from pages.widgets.text import escaped, number_column
+from pages.widgets.generating import sliders
+from pages.widgets.shell import frame, state
+from pages.widgets.shell.text import escaped, number_column
+from pages.widgets.showing import drawings
+from pages.widgets.stored import shelf
 from rdd_core import surrogate, workflow
 from rdd_core.plots import charts, palette
 from rdd_core.plots.words import brief_name

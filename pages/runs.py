@@ -5,7 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import background, contrast, frame, kept, link, shelf
+from pages.widgets.shell import background, frame, link
+from pages.widgets.stored import contrast, kept, shelf
 from rdd_core import jobs, workspace
 from rdd_core.plots import palette
 from rdd_core.plots.series import Series

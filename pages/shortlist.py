@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import downloads, drawings, frame, kept, memo, onward
-from pages.widgets.text import escaped, number_column
+from pages.widgets.shell import frame, memo
+from pages.widgets.shell.text import escaped, number_column
+from pages.widgets.showing import downloads, drawings, onward
+from pages.widgets.stored import kept
 from rdd_core.plots import palette
 from rdd_core.plots.words import brief_name
 from rdd_core.results import keeping

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from pages.widgets import background, controls, frame, sliders, state
-from pages.widgets.text import escaped
+from pages.widgets.generating import controls, sliders
+from pages.widgets.shell import background, frame, state
+from pages.widgets.shell.text import escaped
 from rdd_core import jobs
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.plots.words import brief_name

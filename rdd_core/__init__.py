@@ -8,11 +8,14 @@ The verbs are imported on first use, since PyTorch takes seconds to load.
 
 import os
 import pkgutil
+import sys
 from typing import Any
 
 # By default an OpenMP thread spins for milliseconds when it waits, which starves the thread that it
 # waits for whenever another program, such as the browser, has a core. PyTorch reads this on import.
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+if sys.platform == "darwin":  # the OpenMP runtimes of PyTorch and XGBoost clash there
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 _PUBLIC = {
     "workflow.training": ("train", "fit", "finetune"),

@@ -160,7 +160,7 @@ def table(folder):
 def test_a_presets_command_makes_the_same_table(tmp_path):
     options = {"count": 5, "candidates": 3, "temperature": 0.2, "seed": 7, "verify": 0}
     run = rdd.generate("glider", model="glider-finetuned", out=tmp_path / "a", **options)
-    words = shlex.split(keeping.command(run, tmp_path / "a"))
+    words = shlex.split(repeating.command(run, tmp_path / "a"))
 
     assert words[:3] == ["rdd", "generate", "glider"]
     assert command(*words[1:], "--out", tmp_path / "b") == 0
@@ -172,8 +172,8 @@ def test_any_other_brief_is_repeated_from_its_run_and_the_repeat_is_kept(capsys)
     run = rdd.optimize(brief, count=5, effort=0.01, polish=False, seed=3, verify=0)
     folder, before = rdd.keep(run), set(workspace.folders("runs"))
 
-    assert "optimize brief.toml --no-polish -n 5" in keeping.command(run)
-    assert keeping.command(run, folder) == f"rdd repeat {folder.name}"
+    assert "optimize brief.toml --no-polish -n 5" in repeating.command(run)
+    assert repeating.command(run, folder) == f"rdd repeat {folder.name}"
     assert command("repeat", folder.name) == 0
     (again,) = set(workspace.folders("runs")) - before - {folder}
     assert table(again) == table(folder) and "is the same" in capsys.readouterr().out
@@ -203,7 +203,7 @@ def test_a_repeat_takes_the_very_reward_model_of_the_run():
 )
 def test_a_run_that_cannot_be_repeated_says_why(kind, record, cause, kept):
     with pytest.raises(InputError, match=f"cannot be repeated: .*{cause}"):
-        keeping.command(changed(rdd.load(OLD / f"{kind}-run"), **record))
+        repeating.command(changed(rdd.load(OLD / f"{kind}-run"), **record))
 
 
 def test_a_shell_takes_users_text_as_text():

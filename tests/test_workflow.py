@@ -75,6 +75,20 @@ def test_verification_reorders_and_says_what_failed(guided, monkeypatch):
     assert table["verification"][:5].tolist() == ["verified"] * 3 + ["no convergence", ""]
 
 
+def test_estimates_do_not_push_verified_designs_off_the_front(monkeypatch):
+    run = rdd.generate(rdd.amended("airfoil", maximize=["cl"], minimize=["cd"]), count=40, verify=0)
+    domain = run.problem.domain
+
+    def harsh(x, brief, wanted):
+        found = domain.evaluate(x.float(), brief, wanted, rdd.domain.Fidelity.FINAL)
+        return Verification({"cl": found["cl"] - 1, "cd": found["cd"] + 1}, [""] * len(x))
+
+    monkeypatch.setattr(domain, "verifier", lambda: "Oracle")
+    monkeypatch.setattr(domain, "verify", harsh)
+    table = judging.verified(run, 4, silent).table
+    assert table["pareto"][table["solver"] == "Oracle"].tolist() == [True] * 4
+
+
 @pytest.mark.skipif(not xfoil.installed(), reason="XFOIL is not on PATH")
 def test_optimize_beats_the_library_by_xfoil(tmp_path):
     options = ["-n", 30, "--effort", 0.15, "--verify", 4, "--out", tmp_path]

@@ -1,1 +1,1 @@
-"""Controls, charts and session state that the pages share. None of it names a domain."""
+"""What the pages share. None of it names a domain."""

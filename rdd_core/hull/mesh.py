@@ -18,7 +18,6 @@ from rdd_core.hull import form
 from rdd_core.hull.parameters import LOA, as_vectors
 from rdd_core.hull.waterline import ENTRANCE, MIDBODY, NOSE, RUN, TAIL
 
-FINENESS = {"coarse": 0.4, "medium": 1.0, "fine": 2.5}
 FINENESS_RANGE = (0.1, 6.0)
 LENGTH_RANGE = (0.01, 10_000.0)  # [m]
 

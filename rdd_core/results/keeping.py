@@ -1,4 +1,4 @@
-"""Kept runs and models: their names, starred designs and deletion, and how to repeat a run.
+"""Kept runs and models: their names, starred designs and deletion.
 
 Names and stars are in a file of their own, so that a run or a model is never rewritten.
 """
@@ -13,8 +13,6 @@ from filelock import FileLock
 
 from rdd_core import workspace
 from rdd_core.errors import InputError
-from rdd_core.results.repeating import command as command
-from rdd_core.results.repeating import repetition as repetition
 from rdd_core.runtime import storage
 
 if TYPE_CHECKING:

@@ -88,7 +88,8 @@ def spread(
             0.1 * room.clamp(max=1.5), torch.cat([standing.excess, shortfall[:, None]], 1)
         )
 
-    yield from _run(archive, strategies, assess, evaluations, generator, max(2048 // (runs * population), 1))
+    stride = max(2048 // (runs * population), 1)
+    yield from _run(archive, strategies, assess, evaluations, generator, stride)
 
 
 def _run(

@@ -19,7 +19,7 @@ from rdd_core import brief as briefs
 from rdd_core import registry
 from rdd_core.diffusion import model as models
 from rdd_core.problems import briefing
-from rdd_core.results import keeping
+from rdd_core.results import repeating
 
 FILES = Path(__file__).parent / "files"
 EXPECTED = json.loads((FILES / "expected.json").read_bytes())
@@ -44,7 +44,7 @@ def test_a_run_opens_with_every_cell_and_exports(kind):
 
 
 def test_a_run_can_be_repeated():
-    verb, options = keeping.repetition(rdd.load(FILES / "airfoil-run"))
+    verb, options = repeating.repetition(rdd.load(FILES / "airfoil-run"))
 
     assert (verb, options["count"], options["seed"], options["verify"]) == ("generate", 3, 1, 1)
 

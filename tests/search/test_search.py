@@ -78,3 +78,16 @@ def test_spreading_fills_the_good_region():
     list(niches.spread(archive, 20_000, torch.tensor(-0.7), seeded()))
     # Balls of radius 0.2 must cover one of radius 0.7 before it is full: over 3.5³ of them.
     assert before < 3.5**3 < filled() / 2
+
+
+def test_climbing_starts_again_once_it_has_settled():
+    def standing(z):  # twenty shallow hills, and one of twice their height at the last start
+        tops = torch.ones(21).index_fill(0, torch.tensor(20), 2)
+        return Standing((tops - 2 * torch.cdist(z, hills) ** 2).amax(1, keepdim=True), z[:, :0])
+
+    hills = torch.arange(21.0)[:, None] * 5
+    starts = hills + torch.linspace(0.1, 2.2, 21)[:, None]
+    archive = Archive(lambda z: (standing(z), z), starts, 4096)
+    assert starts[-1] not in archive.members.vectors[:16]  # as many as run at once
+    list(niches.climb(archive, 50_000, seeded(), 0.002))
+    assert archive.members.vectors[0].item() == pytest.approx(100, abs=0.02)

@@ -1,0 +1,181 @@
+"""From uploaded files and a choice of columns to a brief on the user's own data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.widgets.generating import controls
+from pages.widgets.shell import memo, state
+from pages.widgets.shell.text import escaped
+from rdd_core import registry
+from rdd_core.formats.cells import numbers
+from rdd_core.formats.files import Upload
+from rdd_core.formats.tabular import Table
+from rdd_core.problems.briefing import as_problem
+from rdd_core.table import briefing, columns, importing
+from rdd_core.table.store import TABLE
+
+_ROWS_SHOWN = 100
+_GOALS = {"minimize": "Minimise", "maximize": "Maximise"}
+
+
+def show() -> None:
+    kind = st.radio(
+        "The files hold",
+        [TABLE, *registry.BUILT_IN],
+        format_func=lambda name: "A table of designs" if name == TABLE else f"{name.title()}s",
+        horizontal=True,
+        help="A table has a design in each row, and at least one measured column.",
+    )
+    uploads, values = _files(kind)
+    if not uploads:
+        return
+    key = memo.token("own", kind, *(p for u in [*uploads, *values] for p in (u.name, u.data)))
+    with st.spinner("Reading"):
+        table = memo.remembered(key, lambda: briefing.preview(kind, uploads, *values))
+    st.caption(escaped(" ".join([f"Read {len(table.frame):,} rows.", *table.notes])))
+    if len(table.frame.columns):
+        shown = table.frame.head(_ROWS_SHOWN)
+        mixed = [name for name, kind in shown.dtypes.items() if kind.kind == "O"]
+        st.dataframe(shown.astype(dict.fromkeys(mixed, "string")), height=180)
+    choices = _roles(table, kind, key)
+    ready = kind != TABLE or bool(choices.keys() & _GOALS)
+    about = "Learns from the data, which takes seconds, and makes this the brief of every page."
+    if st.button("Use it and generate", type="primary", disabled=not ready, help=about):
+        brief = briefing.from_data(uploads, domain=kind, values=values or None, **choices)
+        controls.prepare(as_problem(brief).domain)
+        state.generate(brief)
+
+
+def _files(kind: str) -> tuple[list[Upload], list[Upload]]:
+    """The designs, and any table of values measured on them."""
+    given: tuple[list[Any], list[Any]]
+    if kind == TABLE:
+        given = [st.file_uploader("Your table", help="CSV, Excel, Parquet or npy.")], []
+    else:
+        left, right = st.columns(2)
+        about = "Design files, a zip of them, or a table with a design in each row."
+        designs = left.file_uploader("Your designs", accept_multiple_files=True, help=about)
+        about = "A table with a column of file names, and your measured or computed values."
+        given = list(designs), [right.file_uploader("Their values, if you have any", help=about)]
+    uploads, values = ([Upload(f.name, f.getvalue()) for f in files if f] for files in given)
+    return uploads, values
+
+
+def _roles(table: Table, kind: str, key: str) -> dict[str, Any]:
+    """Arguments of `from_data`."""
+    frame = table.frame
+    worded, unfit = memo.remembered(f"{key}:kinds", lambda: _kinds(frame))
+    measured = [name for name in frame if name not in worded]
+    if not measured and kind != TABLE:
+        return {}
+    left, middle, right = st.columns([2, 1, 3], vertical_alignment="bottom")
+    objective = left.selectbox(
+        "Objective",
+        measured,
+        None,
+        key=f"{key}:objective",
+        placeholder="Choose a column" if kind == TABLE else "The built-in physics",
+        help="The measured column to improve. Add more, or trade two, on the Brief page.",
+    )
+    goal = middle.selectbox(
+        "Goal",
+        _GOALS,
+        format_func=_GOALS.__getitem__,
+        key=f"{key}:goal",
+        help="Whether a lower or a higher value of the objective is better.",
+    )
+    outputs = right.multiselect(
+        "Other outputs",
+        [name for name in measured if name != objective],
+        key=f"{key}:outputs",
+        placeholder="None",
+        help="Other measured columns, which follow from a design and cannot be set.",
+    )
+    results = [objective, *outputs] if objective else outputs
+    choices: dict[str, Any] = {"outputs": outputs} | ({goal: [objective]} if objective else {})
+    design: list[str] = []
+    if kind == TABLE and objective:
+        choices |= _design(frame, results, worded, unfit, key)
+        design, worded = choices["design"], [*worded, *choices["categories"]]
+    left, right = st.columns(2)
+    with left:
+        limited = [name for name in [*results, *design] if name not in worded]
+        choices["require"] = _limits(frame, limited, key) if limited else []
+    with right:
+        choices["locked"] = _fixed(table, design, worded, key) if design else {}
+    return choices
+
+
+def _kinds(frame: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The columns of words, and those that are no design variables."""
+    worded = [name for name in frame if columns.is_choice(frame[name])]
+    return worded, [name for name in frame if importing.unfit_reason(frame[name])]
+
+
+def _design(
+    frame: pd.DataFrame, results: list[str], worded: list[str], unfit: list[str], key: str
+) -> dict[str, Any]:
+    others = [name for name in frame if name not in results]
+    left, right = st.columns([3, 1])
+    design = left.multiselect(
+        "Design columns",
+        others,
+        [name for name in others if name not in unfit],
+        key=f"{key}:design:{memo.token(results)}",
+        help="What you can choose freely. Take out any column that follows from the others.",
+    )
+    if not design:
+        st.info("Choose at least one design column.")
+        st.stop()
+    categories = right.multiselect(
+        "Numbers that are codes",
+        [name for name in design if name not in worded],
+        key=f"{key}:categories",
+        placeholder="None",
+        help="These are categories, with no order and nothing between them.",
+    )
+    return {"design": design, "categories": categories}
+
+
+def _limits(frame: pd.DataFrame, names: Sequence[str], key: str) -> list[str]:
+    limits = []
+    about = "Bounds on outputs or on design columns."
+    for name in st.multiselect(
+        "Limits on", names, key=f"{key}:limits", placeholder="None", help=about
+    ):
+        for place, sense, word in zip(st.columns(2), (">=", "<="), ("least", "most"), strict=True):
+            with place:
+                level = _number(f"{name} at {word}", frame[name], f"{key}:{sense}:{name}")
+            limits += [f"{name}{sense}{level}"] * (level is not None)
+    return limits
+
+
+def _fixed(table: Table, names: Sequence[str], worded: Sequence[str], key: str) -> dict[str, Any]:
+    fixed: dict[str, Any] = {}
+    about = "Design columns to hold at one value, such as a speed or an age."
+    for name in st.multiselect("Fix", names, key=f"{key}:fixed", placeholder="None", help=about):
+        cells, label = table.frame[name], f"{name} fixed at"
+        if name in worded:
+            labels = columns.choice(name, cells, table.truth).labels[: columns.MAX_CHOICES]
+            fixed[name] = st.selectbox(
+                escaped(label), labels, key=f"{key}:as:{name}", help="Every design gets this value."
+            )
+        else:
+            fixed[name] = _number(label, cells, f"{key}:at:{name}")
+    return {name: value for name, value in fixed.items() if value is not None}
+
+
+def _number(label: str, cells: pd.Series, key: str) -> float | None:
+    values = pd.Series(numbers(cells.to_frame())[:, 0])
+    seen = f"The data has {values.min():g} to {values.max():g}"
+    return st.number_input(
+        escaped(label),
+        value=None,
+        format="%g",
+        placeholder=seen,
+        key=key,
+        help="In the column's own unit. Leave it empty for none.",
+    )

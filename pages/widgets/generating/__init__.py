@@ -1,0 +1,1 @@
+"""Sampling as the sliders move."""

@@ -1,0 +1,1 @@
+"""A run on the screen: plots, tables, drawings and downloads."""
