@@ -55,7 +55,7 @@ class Search:
         else:
             stages = [
                 ("Fine-tuning", self.tune(rounds, 6 * effort)),
-                ("Polishing", self.climb(self.archive, (6 if verified else 13) * effort)),
+                ("Polishing", self.climb(self.archive, (9 if verified else 13) * effort)),
             ]
             spreading = 7 if verified else 11
         stages.append(("Looking for alternatives", self.spread(spreading * effort)))

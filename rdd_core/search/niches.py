@@ -28,7 +28,8 @@ def climb(
     """
     members, size = archive.members, archive.members.vectors.shape[1]
     population, traded = 3 * size // 2 + 12, members.gains.shape[1] == 2
-    runs = min(max(math.ceil(evaluations / (population * 6 * size)), 3 if traded else 1), 16)
+    generations = 6 * size if traded else max(6 * size, 270)  # a front needs more runs
+    runs = min(max(math.ceil(evaluations / (population * generations)), 3 if traded else 1), 16)
     share = torch.linspace(0.02, 0.98, runs, device=members.gains.device)
     weights = torch.stack([share, 1 - share], 1) if traded else torch.ones_like(share)[:, None]
     apart, shape = members.spaced(2.0, 64).vectors, step * _shape(members.vectors[:384])
