@@ -120,7 +120,7 @@ class Search:
         kept = joined([self.archive.niches[:share], self.archive.members[: share // 6 + 1]])
         archive, checked = Archive(judge, kept.vectors, 512), kept[:0]
         for number in range(rounds if count >= 2 else 0):
-            trial = _unlike(archive.members, correction.signatures, count)
+            trial = _unlike(self._passing(archive.members), correction.signatures, count)
             if not len(trial):
                 break
             found = without_margins.standing(correction.learn(setup.decode(trial.vectors)))
@@ -164,6 +164,11 @@ class Search:
         if len(x) < count:
             x = torch.cat([x, sampled(self.setup, count - len(x), 10)])
         return x
+
+    def _passing(self, members: Members) -> Members:
+        """Those that meet the brief by the final solver, as a result must."""
+        problem, x = self.setup.problem, self.setup.decode(members.vectors)
+        return members[problem.feasible(problem.measure(x, Fidelity.FINAL))]
 
     def _floor(self) -> Tensor:
         """The merit of a design that is `GOOD`, just."""

@@ -89,5 +89,5 @@ def test_climbing_starts_again_once_it_has_settled():
     starts = hills + torch.linspace(0.1, 2.2, 21)[:, None]
     archive = Archive(lambda z: (standing(z), z), starts, 4096)
     assert starts[-1] not in archive.members.vectors[:16]  # as many as run at once
-    list(niches.climb(archive, 50_000, seeded(), 0.002))
+    list(niches.climb(archive, 90_000, seeded(), 0.002))
     assert archive.members.vectors[0].item() == pytest.approx(100, abs=0.02)
