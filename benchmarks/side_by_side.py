@@ -112,7 +112,7 @@ def summary(results):
         peers = medians.drop([OURS, UNPOLISHED])
         order = [m for m in (OURS, UNPOLISHED, *PEERS) if m in medians.index]
         lead = (medians["score"][OURS] - peers["score"].max()) / abs(peers["score"].max())
-        ratio = medians["good"][OURS] / peers["good"].max() if peers["good"].max() else np.inf
+        means = rows.groupby("method")["good"].mean()
         head = {"Case": case, "Seeds": rows["seed"].nunique()}
         bests.append(
             head
@@ -120,12 +120,11 @@ def summary(results):
             | {method: sign * medians["score"][method] for method in order}
             | {"Lead": f"{lead:+.1%}"}
         )
-        counts.append(
-            head | {m: round(medians["good"][m]) for m in order} | {"Ratio": f"{ratio:.1f}"}
-        )
+        counts.append(head | {m: f"{medians['good'][m]:.0f} ({means[m]:.0f})" for m in order})
     show("Best design, by the final solver (inf: none met the brief)", bests)
     show(
-        "Distinct designs that meet the brief within 5% of the best known, by the fast solver",
+        "Distinct designs that meet the brief within 5% of the best known, by the fast solver: "
+        "median (mean)",
         counts,
     )
 
