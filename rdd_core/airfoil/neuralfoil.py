@@ -105,14 +105,15 @@ def _run(
             for weight, bias in layers[:-1]:
                 h = dense(h, weight, bias, silu=True)
             results.append(dense(h, *layers[-1]))
-        y = torch.stack(results, 2).float()
+        y = torch.stack(results, 1).float()
         if outputs[0] == 0:  # confidence fades with the Mahalanobis distance from the training set
-            y[:, 0] -= torch.linalg.vector_norm(dense(inputs, *whitening), dim=1)[:, None] ** 2 / 50
+            distances = torch.linalg.vector_norm(dense(inputs, *whitening), dim=1, keepdim=True)
+            y[..., 0] -= distances**2 / 50
         return y
 
     rows = max(ROWS // (2 * cases), 1)
     y = in_chunks(both_ways, sections.float(), angles_deg.deg2rad(), size=rows)
-    return y.view(count, cases, 2, len(outputs), len(sizes)).permute(2, 3, 4, 0, 1).contiguous()
+    return y.view(count, cases, 2, len(sizes), len(outputs)).permute(2, 4, 3, 0, 1).contiguous()
 
 
 @functools.lru_cache(maxsize=256)

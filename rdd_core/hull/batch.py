@@ -99,7 +99,7 @@ def run_rows(
 ) -> None:
     """Call `function(*rows, *shared)` on slices of the rows, on as many threads as pay off.
 
-    The threads are the call's own, not Numba's, so any number of callers may run at once.
+    The threads are not Numba's, so any number of callers may run at once.
 
     Args:
         function: A kernel that writes its results into some of `rows`.
@@ -120,12 +120,17 @@ def run_rows(
         for chunk in waiting:
             function(*(array[chunk] for array in rows), *shared)
 
-    # A pool per call costs 0.1 ms and, unlike a lasting one, survives a fork.
-    with ThreadPoolExecutor(threads - 1) as pool:
-        helpers = [pool.submit(run) for _ in range(threads - 1)]
-        run()
+    helpers = [_pool(os.getpid()).submit(run) for _ in range(threads - 1)]
+    run()
     for helper in helpers:
-        helper.result()
+        if not helper.cancel():  # one that never began was queued behind another caller's
+            helper.result()
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """A forked process needs its own."""
+    return ThreadPoolExecutor(os.cpu_count(), "hulls")
 
 
 def per_hull(values: ArrayLike, count: int) -> NDArray[np.float64]:
