@@ -19,8 +19,8 @@ def reward_weighted_mle(
     reward: Reward,
     like: Tensor,
     generator: torch.Generator,
-    temperature: float = 1.0,
-    learning_rate: float = 3e-4,
+    temperature: float = 0.3,
+    learning_rate: float = 1e-3,
     updates: int = 4,
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Tune the denoiser in place, round after round, yielding the loss and its samples' rewards.
