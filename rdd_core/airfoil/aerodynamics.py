@@ -31,6 +31,7 @@ NETWORKS = {
 }
 
 _SECONDS = {"medium": 1.5e-6, "large": 2.8e-6, "xlarge": 3.5e-6, "xxlarge": 9e-6, "xxxlarge": 35e-6}
+_ROUGH_PASSES = {Fidelity.DRAFT: 0, Fidelity.FAST: 1, Fidelity.FINAL: 2}  # in finding an angle
 _LIFT_SLOPE = 0.11  # per degree, of a thin section
 _Solve = Callable[[Tensor], dict[str, Tensor]]
 
@@ -91,8 +92,10 @@ def at_points(
 
     if by_lift := [index for index, point in enumerate(points) if point.cl is not None]:
         lifts = torch.stack([sections.new_full((), points[index].cl or 0) for index in by_lift])
-        solvers = [partial(network, flows=flows(by_lift)) for network in (rough, solve)]
-        keep(by_lift, _at_lift(sections, lifts, *solvers))
+        guess = geometry.zero_lift_angle(sections)[:, None] + lifts / _LIFT_SLOPE
+        networks = [*[rough] * _ROUGH_PASSES[fidelity], solve]
+        find = _near_lift if fidelity is Fidelity.DRAFT else _at_lift
+        keep(by_lift, find(guess, lifts, *(partial(n, flows=flows(by_lift)) for n in networks)))
     if by_angle := [index for index, point in enumerate(points) if point.cl is None]:
         angles = torch.stack([angle_at(index) for index in by_angle], 1)
         keep(by_angle, solve(angles, flows(by_angle)) | {"angle": angles, "lift_error": 0 * angles})
@@ -121,7 +124,8 @@ def cost(points: Sequence[OperatingPoint], wanted: Collection[str], fidelity: Fi
     extra = 2 * solve * ("ld_sensitivity" in wanted)
     if "cl_max" in wanted or "stall_margin" in wanted:
         extra += 13 * (solve if "cl_max" in wanted else rough)
-    return sum(extra + (solve if p.cl is None else 2 * (solve + rough)) for p in points)
+    by_lift = 2 * (solve + rough * _ROUGH_PASSES[fidelity])
+    return sum(extra + (solve if p.cl is None else by_lift) for p in points)
 
 
 def _rough_network(fidelity: Fidelity) -> str:
@@ -162,15 +166,36 @@ def stall(angles: Tensor, lift: Tensor) -> tuple[Tensor, Tensor]:
     return here + shift * (slope - bend * shift / 2), angle
 
 
-def _at_lift(sections: Tensor, lifts: Tensor, rough: _Solve, solve: _Solve) -> dict[str, Tensor]:
-    """Secant steps on the (n, k) angles from thin-airfoil theory's: two rough, then two exact.
+def _near_lift(angle: Tensor, lifts: Tensor, solve: _Solve) -> dict[str, Tensor]:
+    """Interpolated between (n, k) guessed angles and one Newton step of at least half a degree.
+
+    Secant steps would not do in bfloat16. As they shrink, their slopes become rounding noise, and
+    guidance then chooses by that noise.
+    """
+    start = angle.clamp(-20, 25)
+    first = solve(start) | {"angle": start}
+    short = lifts - first["cl"]
+    step = (short.abs() / _LIFT_SLOPE).clamp(0.5, 4).copysign(short)
+    second = solve(start + step) | {"angle": start + step}
+    slope = ((second["cl"] - first["cl"]) / step).clamp(0.02, 0.2)
+    share = (short / (slope * step)).clamp(max=2)
+    found = {name: torch.lerp(first[name], second[name], share) for name in first}
+    doubt = 0.2 * (share - 1).clamp(min=0) * (lifts - second["cl"]).abs()  # of extrapolating
+    return found | {
+        "cd": first["cd"] * (second["cd"] / first["cd"]) ** share,
+        "confidence": second["confidence"],
+        "lift_error": (lifts - found["cl"]).abs() + doubt,
+    }
+
+
+def _at_lift(angle: Tensor, lifts: Tensor, *networks: _Solve) -> dict[str, Tensor]:
+    """Secant steps from (n, k) guessed angles, two with each network.
 
     The last step is taken on the results alone. `lift_error` is the miss before it, which stays
     large for a section that cannot reach the lift.
     """
-    angle = geometry.zero_lift_angle(sections)[:, None] + lifts / _LIFT_SLOPE
     slope = torch.full_like(angle, _LIFT_SLOPE)
-    for network in (rough, solve):
+    for network in networks:
         start = angle.clamp(-20, 25)
         first = network(start) | {"angle": start}
         angle = (start + ((lifts - first["cl"]) / slope).clamp(-4, 4)).clamp(-20, 25)

@@ -115,6 +115,20 @@ def test_the_angle_found_for_a_lift_gives_that_lift():
     assert found["lift_error"][0, 3] > 1
 
 
+def test_rounding_does_not_make_the_draft_solver_miss_a_lift(monkeypatch):
+    monkeypatch.setattr(aerodynamics, "quick_dtype", lambda device: torch.bfloat16)
+    noise = 1e-3 * torch.randn(200, 18, generator=torch.Generator().manual_seed(0))
+    twins = section("sd7003") * (1 + noise)
+    points = [OperatingPoint(Flow(reynolds=4e5), cl=cl) for cl in (0.15, 0.6, 1.1, 3.0)]
+    found = aerodynamics.at_points(twins, points, (), Fidelity.DRAFT)
+    exact = coefficients(twins, found["angle"][:, :3], (points[0].flow,), ["xlarge"])
+    assert found["lift_error"][:, :3].max() < 0.005  # half of what is allowed
+    assert found["lift_error"][:, 3].min() > 1
+    # bfloat16 has 8 bits.
+    assert_allclose(exact["cl"], [[0.15, 0.6, 1.1]] * 200, atol=0.015)
+    assert_allclose(exact["cd"], found["cd"][:, :3], rtol=0.025)
+
+
 def test_the_stall_is_the_first_peak():
     angles = torch.arange(0.0, 25, 2)
     lift = (1.5 - 0.01 * (angles - 11.3) ** 2).where(angles < 20, 3.0)
