@@ -16,6 +16,7 @@ from rdd_core.airfoil import xfoil
 from rdd_core.cli import main
 from rdd_core.domain import Verification
 from rdd_core.hull.export import shipd_csv
+from rdd_core.method import generation
 from rdd_core.problems import briefing
 from rdd_core.results import judging, novelty, runs
 from rdd_core.runtime import storage
@@ -108,6 +109,17 @@ def test_optimised_hulls_have_the_briefs_size_on_their_stl(tmp_path):
     )
     assert mesh.is_volume and mesh.bounds[0, 2] == pytest.approx(0, abs=1e-3)
     np.testing.assert_allclose(mesh.extents, [127, 16, 11], rtol=0.01)
+
+
+def test_mending_brings_samples_into_the_brief_and_leaves_the_others_alone(monkeypatch):
+    def by_sample():
+        return rdd.generate("cutter", count=40, seed=1).table.set_index("sample").sort_index()
+
+    mended = by_sample()
+    monkeypatch.setattr(generation, "_MENDS", 0)
+    plain = by_sample()
+    assert mended["feasible"].sum() >= plain["feasible"].sum() + 5
+    assert (mended["objective"] == plain["objective"])[plain["feasible"]].mean() > 0.7
 
 
 def test_a_brief_can_require_the_imo_criteria():

@@ -1,5 +1,6 @@
 """Guided sampling of designs for a brief."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,11 +15,13 @@ from rdd_core.domain import Fidelity
 from rdd_core.problems.baseline import Baseline
 from rdd_core.problems.problem import Problem
 from rdd_core.runtime.progress import Progress, Report, part, silent
+from rdd_core.search.standing import Standing
 
 if TYPE_CHECKING:
     from rdd_core.surrogate import Surrogate
 
 _TOUCH_UP = 0.2  # the time to which finished samples are noised for a last, finer guidance
+_MENDS, _MENDING = 3, 0.1  # how often a sample that misses the brief is noised again, and how far
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,13 @@ class Setup:
         """The model's vectors as conformed designs."""
         return self.problem.conform(self.model.codec.decode(z))
 
-    def guide(self, fidelity: Fidelity = Fidelity.DRAFT) -> Reward:
-        """The reward of the model's vectors, by the surrogate or else by the physics."""
+    def standing(self, z: Tensor, fidelity: Fidelity) -> Standing:
+        """That of the model's vectors, by the surrogate or else by the physics."""
         reward = self.baseline.reward.by(self.surrogate.measure if self.surrogate else fidelity)
-        return lambda z: reward(self.model.codec.decode(z))
+        return reward.standing(reward.measure(self.decode(z)))
+
+    def guide(self, fidelity: Fidelity = Fidelity.DRAFT) -> Reward:
+        return lambda z: self.standing(z, fidelity).reward()
 
 
 def sampled(
@@ -58,23 +64,49 @@ def sampled(
     report: Report = silent,
 ) -> Tensor:
     """(count, d) conformed designs: fresh, or re-noised from the brief's starting design."""
-    model = setup.model
-    predict = model.predictor(setup.conditions, guidance_scale)
+    model, problem = setup.model, setup.problem
+    predict, schedule = model.predictor(setup.conditions, guidance_scale), schedule_of(model)
+
+    def guided(z: Tensor, start: float, fidelity: Fidelity, stage: Report = silent) -> Tensor:
+        guidance = Guidance(setup.guide(fidelity), candidates, temperature)
+        return sample(predict, schedule, z, setup.generator, guidance, start, partial(_tell, stage))
+
     origin, start = torch.zeros(1, model.codec.size, device=model.device), 1.0
-    if setup.problem.brief.start:
+    if problem.brief.start:
         origin = _encoded_start(setup)
         start = _reach(setup, predict, origin)
-    passes = [(start, setup.guide())]
-    problem = setup.problem
+    passes = [(start, Fidelity.DRAFT)]
     if candidates > 1 and any(problem.metric(name).solved for name in problem.brief.targets):
         # The draft solver's own error is about as large as a target's tolerance.
-        passes.append((_TOUCH_UP, setup.guide(Fidelity.FAST)))
-    schedule, z = schedule_of(model), origin.expand(count, -1)
-    for index, (start, guide) in enumerate(passes):
+        passes.append((_TOUCH_UP, Fidelity.FAST))
+    z = origin.expand(count, -1)
+    for index, (start, fidelity) in enumerate(passes):
         stage = part(report, index / len(passes), (index + 1) / len(passes))
-        guidance = Guidance(guide, candidates, temperature)
-        z = sample(predict, schedule, z, setup.generator, guidance, start, partial(_tell, stage))
+        z = guided(z, start, fidelity, stage)
+    if candidates > 1 and (problem.brief.targets or problem.brief.start):
+        again = partial(guided, start=_MENDING, fidelity=fidelity, stage=part(report, 1, 1))
+        _mend(z, again, partial(setup.standing, fidelity=fidelity))
     return setup.decode(z)
+
+
+def _mend(
+    z: Tensor, again: Callable[[Tensor], Tensor], judge: Callable[[Tensor], Standing]
+) -> None:
+    """Sample the rows that break a limit `again`, and keep the better of each pair, in place.
+
+    A target is a narrow band, which the noise of the last steps often carries a sample out of.
+    """
+    standing = judge(z)
+    rewards, broken = standing.reward(), standing.broken
+    for _ in range(_MENDS):
+        if not len(rows := broken.nonzero()[:, 0]):
+            break
+        tried = again(z[rows])
+        standing = judge(tried)
+        better = standing.reward() > rewards[rows]
+        rows = rows[better]
+        z[rows], rewards[rows] = tried[better], standing.reward()[better]
+        broken[rows] = standing.broken[better]
 
 
 def schedule_of(model: Model) -> Schedule:
