@@ -76,7 +76,7 @@ def _actions(each: Series, rows: list[int]) -> None:
     st.button("★ Unstar" if starred else "☆ Star", on_click=star, key="star", help=about)
     folder = kept.folder_of(each)
     source = kept.title(folder) if folder else f"{each.name} {each.key[:4]}"
-    named = Designs([f"{source}, rank {row + 1}" for row in rows], chosen.parameters)
+    named = Designs([f"Rank {row + 1}, {source}" for row in rows], chosen.parameters)
     onward.compare(domain, named)
     onward.start_from(domain, named, f"Start from rank {rows[0] + 1}")
 
