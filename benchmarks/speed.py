@@ -123,12 +123,14 @@ def finetuning(seed):
 
 
 _ONE_RUN = """
-import json, resource, sys, time, rdd_core as rdd
+import json, sys, time, rdd_core as rdd
 brief, count, candidates, seed = json.loads(sys.argv[1])
 rdd.generate(brief, count=20, verify=0, device="cpu")
 began = time.perf_counter()
 rdd.generate(brief, count=count, candidates=candidates, seed=seed, verify=0, device="cpu")
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+seconds = time.perf_counter() - began
+# getrusage would count the peak of the process that started this one.
+print(seconds, open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
 """
 
 
