@@ -131,7 +131,7 @@ class Domain(ABC):
         validity: limits that every brief gets.
         reported: metrics that every result shows.
         recipes: by denoiser; the first is the default.
-        fork: a yes/no parameter whose two families of designs are too unlike to search as one.
+        families: kinds of design that are too unlike to search as one, each set by its limits.
         context: the last of the training conditions, which only give the others their meaning.
         distinct: two designs further apart than this (see `signature`) are different designs.
         distance: what that distance is.
@@ -152,7 +152,7 @@ class Domain(ABC):
     validity: tuple[Limit, ...] = ()
     reported: tuple[str, ...]
     recipes: Mapping[str, Recipe]
-    fork: str | None = None
+    families: tuple[tuple[Limit, ...], ...] = ()
     context: tuple[str, ...] = ()
     distinct: float
     distance: Metric

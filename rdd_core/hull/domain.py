@@ -64,7 +64,11 @@ class Hulls(Domain):
         "gm",
     )
     recipes = {"mlp": Recipe(codec.quantiles, steps=30_000)}
-    fork = "bit_BB"  # a bow bulb only pays once the whole forebody has been fitted to it
+    # A bow bulb pays only once the forebody is fitted to it. Until then a search would shrink it.
+    families = (
+        (Limit(metric="bit_BB", min=1), Limit(metric="bulb_section", min=0.03)),
+        (Limit(metric="bit_BB", max=0),),
+    )
     context = ("draft_ratio",)
     distinct = 0.02
     distance = Metric(

@@ -1,7 +1,7 @@
 """The stages of the search for one brief."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +12,7 @@ from torch import Tensor
 from rdd_core.domain import Fidelity
 from rdd_core.method.correction import Correction
 from rdd_core.method.generation import Setup, sampled
+from rdd_core.problems.problem import Bound
 from rdd_core.problems.reward import Reward
 from rdd_core.search import niches
 from rdd_core.search.archive import SPACINGS, Archive, Members, joined, nearest
@@ -28,9 +29,9 @@ Stage = Iterator[float]
 class Search:
     """It tunes the setup's model in place. Budgets are nominal seconds of the solver's time."""
 
-    def __init__(self, setup: Setup, capacity: int = 4096, side: int | None = None) -> None:
-        """With a `side`, 0 or 1, only designs on that side of the domain's fork are feasible."""
-        self.setup, self.loss, self._side = setup, math.nan, side
+    def __init__(self, setup: Setup, capacity: int = 4096, family: Sequence[Bound] = ()) -> None:
+        """Only designs within the bounds of the `family` are feasible."""
+        self.setup, self.loss, self._family = setup, math.nan, family
         model, starts = setup.model, setup.baseline.starts
         if setup.problem.brief.start:
             starts = torch.cat([setup.problem.start(model.device), starts])
@@ -46,10 +47,10 @@ class Search:
         """What to run, in order. Without `polish`, diffusion gets the whole budget."""
         if not polish:
             return [("Fine-tuning", self.tune(math.ceil(20 * effort), 22 * effort))]
-        domain, brief = self.setup.problem.domain, self.setup.problem.brief
-        rounds, verified = math.ceil(8 * effort), domain.verifier() is not None
-        if domain.fork and domain.fork not in brief.locked and not brief.start:
-            stages = [stage for side in (1, 0) for stage in self._one_side(side, effort)]
+        problem = self.setup.problem
+        rounds, verified = math.ceil(8 * effort), problem.domain.verifier() is not None
+        if len(families := problem.families()) > 1 and not problem.brief.start:
+            stages = [stage for family in families for stage in self._within(family, effort)]
             stages.append(("Polishing", self.climb(self.archive, 4 * effort, 0.4)))
             spreading = 6
         else:
@@ -63,9 +64,9 @@ class Search:
             stages.append(("Correcting by the better solver", self.correct(20 * effort)))
         return stages
 
-    def _one_side(self, side: int, effort: float) -> list[tuple[str, Stage]]:
-        """A search of its own for one side of the fork, whose finds join this one's archive."""
-        search = Search(replace(self.setup, model=self.setup.model.copy()), 1024, side)
+    def _within(self, family: Sequence[Bound], effort: float) -> list[tuple[str, Stage]]:
+        """A search of its own for one family of designs, whose finds join this one's archive."""
+        search = Search(replace(self.setup, model=self.setup.model.copy()), 1024, family)
 
         def shared(stage: Stage) -> Stage:
             for done in stage:
@@ -74,8 +75,8 @@ class Search:
             self.archive.adopt(search.archive.members)
 
         return [
-            ("Fine-tuning", shared(search.tune(math.ceil(5 * effort), 3 * effort))),
-            ("Polishing", shared(search.climb(search.archive, 9 * effort, 0.5))),
+            ("Fine-tuning", shared(search.tune(math.ceil(10 * effort), 5 * effort))),
+            ("Polishing", shared(search.climb(search.archive, 7 * effort, 0.5))),
         ]
 
     def leaders(self, count: int) -> Tensor:
@@ -184,12 +185,14 @@ class Search:
         return math.ceil(seconds / (cost + 15e-6))
 
     def _judge(self, reward: Reward, z: Tensor) -> tuple[Standing, Tensor]:
-        x, domain = self.setup.decode(z), self.setup.problem.domain
-        standing = reward.standing(reward.measure(x))
-        if domain.fork and self._side is not None:
-            astray = (x[:, [domain.parameters.index(domain.fork)]] - self._side).abs()
-            standing = Standing(standing.gains, torch.cat([standing.excess, astray], 1))
-        return standing, domain.signature(x) / domain.distinct
+        x, problem = self.setup.decode(z), self.setup.problem
+        values = dict(zip(problem.domain.parameters, x.T, strict=True)) | reward.measure(x)
+        standing = reward.standing(values)
+        if missing := {bound.column for bound in self._family} - set(values):
+            values |= problem.measure(x, Fidelity.FAST, missing)
+        astray = [-b.slack(values).nan_to_num(-1) / (abs(b.level) or 1) for b in self._family]
+        standing = Standing(standing.gains, torch.column_stack([standing.excess, *astray]))
+        return standing, problem.domain.signature(x) / problem.domain.distinct
 
 
 def _unlike(members: Members, known: Tensor, count: int) -> Members:

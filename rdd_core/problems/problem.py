@@ -159,6 +159,19 @@ class Problem:
             self._starts[device] = torch.tensor([row], device=device)
         return self._starts[device]
 
+    def families(self) -> list[list[Bound]]:
+        """The bounds of each of the domain's families that the brief leaves room for."""
+
+        def possible(bound: Bound) -> bool:
+            return bound.column not in self.brief.locked and all(
+                bound.sign * (own.level - bound.level) >= 0
+                for own in self.bounds
+                if own.column == bound.column and own.sign != bound.sign
+            )
+
+        each = [[b for limit in kind for b in self._bounds(limit)] for kind in self.domain.families]
+        return [bounds for bounds in each if all(map(possible, bounds))]
+
     def reported_columns(self) -> tuple[str, ...]:
         """The columns of a result: the objectives, the domain's usual figures, the limits."""
         columns = [objective.metric for objective in self.brief.objectives]
