@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,13 @@ import torch
 import trimesh
 
 import rdd_core as rdd
-from rdd_core import registry
+from rdd_core import registry, workflow
 from rdd_core.airfoil import xfoil
 from rdd_core.cli import main
-from rdd_core.domain import Verification
+from rdd_core.domain import Fidelity, Verification
 from rdd_core.hull.export import shipd_csv
 from rdd_core.method import generation
+from rdd_core.method.searching import Search
 from rdd_core.problems import briefing
 from rdd_core.results import judging, novelty, runs
 from rdd_core.runtime import storage
@@ -65,7 +67,7 @@ def test_verification_reorders_and_says_what_failed(guided, monkeypatch):
 
     def reversing(x, brief, wanted):
         """It cannot converge the best design, and likes the others in reverse."""
-        ld = 1000 - domain.evaluate(x.float(), brief, wanted, rdd.domain.Fidelity.FINAL)["ld"]
+        ld = 1000 - domain.evaluate(x.float(), brief, wanted, Fidelity.FINAL)["ld"]
         return Verification({"ld": ld}, ["no convergence" * torch.allclose(r, first[0]) for r in x])
 
     monkeypatch.setattr(domain, "verifier", lambda: "Oracle")
@@ -81,7 +83,7 @@ def test_estimates_do_not_push_verified_designs_off_the_front(monkeypatch):
     domain = run.problem.domain
 
     def harsh(x, brief, wanted):
-        found = domain.evaluate(x.float(), brief, wanted, rdd.domain.Fidelity.FINAL)
+        found = domain.evaluate(x.float(), brief, wanted, Fidelity.FINAL)
         return Verification({"cl": found["cl"] - 1, "cd": found["cd"] + 1}, [""] * len(x))
 
     monkeypatch.setattr(domain, "verifier", lambda: "Oracle")
@@ -120,6 +122,33 @@ def test_mending_brings_samples_into_the_brief_and_leaves_the_others_alone(monke
     plain = by_sample()
     assert mended["feasible"].sum() >= plain["feasible"].sum() + 5
     assert (mended["objective"] == plain["objective"])[plain["feasible"]].mean() > 0.7
+
+
+@pytest.mark.parametrize("default_limits", [True, False])
+def test_a_search_within_a_family_keeps_to_it(default_limits):
+    brief = briefing.as_brief("cutter").changed(default_limits=default_limits)
+    setup = workflow.set_up(brief, None, "physics", 0, "cpu", silent)
+    found = []
+    for family in setup.problem.families():
+        search = Search(replace(setup, model=setup.model.copy()), 64, family)
+        list(search.tune(2, 0.5))
+        x = search.leaders(1)
+        found.append(setup.problem.measure(x, Fidelity.FAST, ["bit_BB", "bulb_section"]))
+    assert [values["bit_BB"].item() for values in found] == [1, 0]
+    assert found[0]["bulb_section"] >= 0.03
+
+
+@pytest.mark.parametrize(
+    ("change", "left"),
+    [
+        ({"locked": {"bit_BB": 1.0}}, 0),
+        ({"limits": [{"metric": "bulb_section", "max": 0.02}]}, 1),
+        ({"limits": [{"metric": "bit_BB", "min": 1}]}, 1),
+    ],
+)
+def test_a_family_that_the_brief_rules_out_is_not_searched(change, left):
+    problem = briefing.as_problem(briefing.as_brief("cutter").changed(**change))
+    assert len(problem.families()) == left
 
 
 def test_a_brief_can_require_the_imo_criteria():
