@@ -23,7 +23,7 @@ from rdd_core.runtime.storage import ROOT
 SMALL = {
     "generate": "-n 4 -M 2 --verify 0",
     "optimize": "-n 4 --effort 0.01 --no-polish --verify 0",
-    "simulate": "--budget 10 --workers 1",
+    "simulate": "--budget 20 --batch 20",  # a run takes 10 results, and XFOIL fails on some
     "propose": "-n 1",
 }
 SOLVER = "def solve(design): return {'cost': design['depth'], 'stress': 3e4 / design['depth']}\n"

@@ -14,6 +14,7 @@ from rdd_core.airfoil.neuralfoil import Flow, coefficients, pressures
 from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
 from rdd_core.problems import briefing
+from rdd_core.runtime import compute
 
 AIRFOILS = registry.find("airfoil")
 OSO_UPPER = [0.2757, 0.3343, 0.4037, 0.2473, 0.2473, 0.3284, 0.1486, 0.4907]
@@ -117,6 +118,7 @@ def test_the_angle_found_for_a_lift_gives_that_lift():
 
 def test_rounding_does_not_make_the_draft_solver_miss_a_lift(monkeypatch):
     monkeypatch.setattr(aerodynamics, "quick_dtype", lambda device: torch.bfloat16)
+    monkeypatch.setattr(compute, "_has_onednn", lambda: False)  # PyTorch's own runs on any CPU
     noise = 1e-3 * torch.randn(200, 18, generator=torch.Generator().manual_seed(0))
     twins = section("sd7003") * (1 + noise)
     points = [OperatingPoint(Flow(reynolds=4e5), cl=cl) for cl in (0.15, 0.6, 1.1, 3.0)]

@@ -1,4 +1,5 @@
 import json
+import sys
 import time
 
 import pytest
@@ -80,6 +81,8 @@ def _plain(markdown):
 def app(monkeypatch):
     # As the launcher does. AppTest would otherwise run each page without app.py.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    # Streamlit leaves its script as __main__, which a process spawned later would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     return App
 
 
