@@ -55,8 +55,10 @@ def operations(work):
     with torch.profiler.profile(record_shapes=True) as profile:
         work()
     torch.set_num_threads(threads)
-    products = [e for e in profile.events() if e.name.endswith(("::linear", "_linear_pointwise"))]
-    return sum(2 * math.prod(e.input_shapes[0]) * e.input_shapes[1][0] for e in products)
+    calls = [(event.name, event.input_shapes) for event in profile.events()]
+    fused = [(*s[0], s[1][0]) for name, s in calls if name == "mkldnn::_linear_pointwise"]
+    others = [(*s[1], s[2][1]) for name, s in calls if name == "aten::addmm"]
+    return 2 * sum(map(math.prod, fused + others))
 
 
 def in_batches(sections, size):

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rdd_core.runtime.compute import aligned, dense
+from rdd_core.runtime.compute import aligned, dense, widened
 
 Frozen = Callable[[Tensor, Tensor], Callable[[Tensor], Tensor]]
 """A time (1,) and conditions (1, c) to the function from x to v. It has no gradient."""
@@ -84,9 +84,7 @@ class ResidualMLP(Denoiser):
             hidden = [(w, (a + b).to(dtype)) for (w, a), b in zip(layers, biases, strict=True)]
 
             def velocity(x: Tensor) -> Tensor:
-                known = aligned(x.to(dtype))
-                for layer in hidden:
-                    known = torch.cat([known, dense(known, *layer, silu=True)], 1)
+                known = widened(aligned(x.to(dtype)), hidden)
                 return dense(known, *last)[:, : x.shape[1]].float()
 
             return velocity

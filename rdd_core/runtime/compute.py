@@ -1,7 +1,7 @@
-"""Devices, precision, CUDA graphs and the one fast matrix product that every network uses."""
+"""Devices, precision, CUDA graphs and the fast matrix products that the networks use."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -44,6 +44,25 @@ def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, silu: bool =
         )
     y = functional.linear(x, weight, bias)
     return functional.silu(y, inplace=True) if silu else y
+
+
+def widened(x: Tensor, layers: Sequence[tuple[Tensor, Tensor]]) -> Tensor:
+    """x with the SiLU output of each (weight, bias) appended in turn. Each reads all before it.
+
+    In float32, copying the columns can take as long as the products, so these write in place.
+    bfloat16 needs the fused product of `dense`, which cannot.
+    """
+    if x.dtype != torch.float32:
+        for layer in layers:
+            x = torch.cat([x, dense(x, *layer, silu=True)], 1)
+        return x
+    wide = x.new_empty(len(x), sum(layers[-1][0].shape))
+    wide[:, : x.shape[1]] = x
+    for weight, bias in layers:
+        new, known = weight.shape
+        out = wide[:, known : known + new]
+        functional.silu(torch.addmm(bias, wide[:, :known], weight.T, out=out), inplace=True)
+    return wide
 
 
 def aligned(x: Tensor, dim: int = -1) -> Tensor:

@@ -86,6 +86,8 @@ def test_a_frozen_network_gives_what_it_was_trained_to(kind):
     each = network(x, t.expand(300), given.expand(300, -1))
     with torch.no_grad():
         assert_close(network.frozen(torch.float32)(t, given)(x), each, atol=1e-4, rtol=1e-3)
+        rounded = network.frozen(torch.bfloat16)(t, given)(x[:20])  # few enough for any processor
+    assert (rounded - each[:20]).std() < 0.02 * each.std()
 
 
 @pytest.fixture
