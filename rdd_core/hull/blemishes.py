@@ -65,6 +65,20 @@ def stem_knuckle(v: NDArray) -> float:
 
 
 @formula
+def stern_clearance(hull: Hull, x: float) -> float:
+    """The height [m] that is clear under the hull from x aft, for a propeller and a rudder."""
+    v, foot, bulb = hull.v, hull.transom.base, hull.stern_bulb
+    if bulb.top > 0 and bulb.centre + bulb.rounding > x:
+        return 0.0
+    keel, end = c.along_run(v, v[p.KAPPA_STERN]), c.transom_plane(v, foot)
+    if end < x:
+        height = foot + (x - end) / v[p.ATRANS] if v[p.ATRANS] > 0 else math.inf
+    else:
+        height = foot * ((x - keel) / (end - keel)) ** 2 if keel < x else 0.0
+    return c.clamp(height, bulb.top, c.depth(v))
+
+
+@formula
 def overhang(hull: Hull, line: Waterline, row: NDArray) -> float:
     """The most [m] that a station widens in the topsides. Leaves the deck's waterline in `line`.
 

@@ -95,6 +95,7 @@ class Hulls(Domain):
                 Limit(metric="overhang", max=0.25),
                 Limit(metric="ledge", max=0.01),
                 Limit(metric="stem_knuckle", max=10),
+                Limit(metric="stern_clearance", min=0.5),
                 Limit(metric="bulb_bluntness", max=0.05),
                 Limit(metric="bulb_length", max=0.06),
                 Limit(metric="bulb_section", max=0.1),

@@ -70,6 +70,7 @@ METRICS = {
     "bulb_length": _size("Reach of the bow bulb over length", unit=""),
     "bulb_section": _size("Section of a bulb over beam × depth", unit=""),
     "stem_knuckle": _size("Knuckle in the stem", unit="°"),
+    "stern_clearance": _size("Clear height under the stern over draft", unit=""),
     "violation": Metric("Breach of the 49 constraints and the fairness screen"),
     "imo_margin": Metric("Least IMO criterion over its limit, less 1", margin=0.05),
     "highest_kg": Metric("Highest KG that meets the IMO criteria", "m", margin=0.01, relative=True),
@@ -124,6 +125,7 @@ def measure(
         "bulb_length": shape.bulb_length,
         "bulb_section": shape.bulb_section,
         "stem_knuckle": shape.stem_knuckle,
+        "stern_clearance": shape.stern_clearance / (ratios * shape.depth),
         "violation": violation(v),
     }
 

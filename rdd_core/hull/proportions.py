@@ -17,6 +17,7 @@ from .waterline import PIECE_TERMS, PIECES, Hull, Waterline, build_hull, trace
 
 _STATIONS = 48
 _LEVELS = 10
+_STERN_GEAR = 0.03  # of the length
 _DIMENSIONS = 3  # the first fields of Proportions
 
 
@@ -51,6 +52,8 @@ class Proportions:
     """The larger bulb's greatest cross-section, over beam times depth."""
     stem_knuckle: NDArray
     """The angle by which the stem turns forward at the forefoot [°]."""
+    stern_clearance: NDArray
+    """The height that is clear under the aftmost 3% of the length [m]."""
 
 
 def proportions(vectors: ArrayLike) -> Proportions:
@@ -164,3 +167,4 @@ def _measure(v: NDArray, table: NDArray, edges: NDArray, terms: NDArray, rows: N
         table[i, 9] = reach / (aft - fore)
         table[i, 10] = section / (2 * half_beam * deck)
         table[i, 11] = blemishes.stem_knuckle(v[i])
+        table[i, 12] = blemishes.stern_clearance(hull, aft - _STERN_GEAR * (aft - fore)) * scale

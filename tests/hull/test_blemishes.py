@@ -54,5 +54,19 @@ def test_a_stem_raked_at_45_degrees_over_its_forefoot(box, keel_start, angle):
     assert_allclose(proportions(hull).stem_knuckle, angle, atol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("change", "height"),
+    [
+        ({}, 0),
+        ({"Kappa_stern": 0.4}, 0.9**2),  # a parabola from the keel, 6 m long and 1 m high
+        ({"Atrans": 1, "SK_z": 0.25}, 2 - 0.6),  # a transom raked at 45°
+        ({"Kappa_stern": 0.4, "bit_SB": 1, "HSBOA": 0.5, "Kappa_SB": 0.6, "Lsb": 0.1}, 0.9**2),
+        ({"Kappa_stern": 0.4, "bit_SB": 1, "HSBOA": 0.5, "Kappa_SB": 0.6, "Lsb": 0.19}, 0),
+    ],
+)
+def test_the_clear_height_under_the_last_three_percent(box, change, height):
+    assert_allclose(proportions(box(**POINTED_STERN | change)).stern_clearance, height, atol=1e-9)
+
+
 def test_flare_is_an_overhang(box):
     assert_allclose(proportions(box(Bd=0.3)).overhang, 0.15 / 3, rtol=1e-5)
