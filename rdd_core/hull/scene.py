@@ -166,7 +166,8 @@ class _Scene:
     count: int = 0
 
     def actor(self, surface: "PolyData", colour: str, opacity: float = 1.0) -> Node:
-        from pyvista import Color
+        # `pyvista.Color` is missing while another thread imports this package; this import waits.
+        from pyvista.plotting import Color
 
         normals = self._array(surface.point_data["Normals"], "float32", "vtkDataArray")
         normals |= {"name": "Normals", "location": "pointData", "registration": "setNormals"}
