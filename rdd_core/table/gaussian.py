@@ -37,10 +37,8 @@ class Process:
     def predict(self, u: Tensor) -> tuple[Tensor, Tensor]:
         """(n,) the mean, and the standard deviation of a new measurement."""
         similarity = _kernel(self.theta, u, self.centres)
-        signal, trend, noise = self.theta[-3:].exp()
-        prior = signal + trend * (1 + u.square().mean(1))
-        unexplained = prior - (similarity @ self.factor).square().sum(1)
-        return similarity @ self.weights, (unexplained.clamp(min=0) + noise).sqrt()
+        unexplained = _prior(self.theta, u) - (similarity @ self.factor).square().sum(1)
+        return similarity @ self.weights, (unexplained.clamp(min=0) + self.theta[-1].exp()).sqrt()
 
 
 def hyperparameters(u: Tensor, y: Tensor, start: Tensor | None = None) -> Tensor:
@@ -94,13 +92,21 @@ def posteriors(
             basis = _kernel(theta, u[rows], centres) @ whiten
             sums[fold].addmm_(basis.T, torch.cat([basis, y[rows, None]], 1))
     total = sums.sum(0)
+    # What the centres cannot express is noise to this fit, however clean the data.
+    noise = theta[-1].exp() + (_prior(theta, u).mean() - total.trace() / len(u)).clamp(min=0)
     for left_out in [0, *sums[:-1]]:
         kept = total - left_out
         strengths, axes = torch.linalg.eigh(kept[:, :-1])
         strengths, back = strengths.clamp(min=0), whiten @ axes
-        damped = strengths + theta[-1].exp()
+        damped = strengths + noise
         weights = back @ (axes.T @ kept[:, -1] / damped)
         yield Process(theta, centres, weights, back * (strengths / damped).sqrt())
+
+
+def _prior(theta: Tensor, u: Tensor) -> Tensor:
+    """(n,) the kernel of each row with itself."""
+    signal, trend = theta[-3:-1].exp()
+    return signal + trend * (1 + u.square().mean(1))
 
 
 def _kernel(theta: Tensor, a: Tensor, b: Tensor) -> Tensor:

@@ -29,6 +29,15 @@ def test_the_process_matches_the_textbook_posterior():
         assert_allclose(spread, variance.sqrt(), atol=1e-5)
 
 
+def test_clean_rows_beyond_the_centres_keep_the_uncertainty_near_the_error(monkeypatch):
+    monkeypatch.setattr(gaussian, "CENTRES", 64)
+    x = draws(700, 8)
+    y = (x - 1.3).square().sum(1)
+    value, spread = predictor.fit(x[:200], y[:200], np.arange(200)).predict(x[200:])
+
+    assert 0.5 < spread.median() / (value - y[200:]).std() < 3
+
+
 def test_a_power_law_goes_to_the_process_and_extrapolates():
     x = draws(60, 2)
     fitted = predictor.fit(x, x[:, 0] ** 3 / x[:, 1], np.arange(60))
