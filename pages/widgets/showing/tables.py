@@ -117,5 +117,5 @@ def _by_design(
         table.style.map(lambda cell: _BROKEN if broken(cell) else ""),
         column_config={"_index": st.column_config.TextColumn(title, width=300)}
         | dict(zip(table, names, strict=True)),
-        height=min(35 * len(table) + 38, 353),
+        height="content",  # or a broken limit could be scrolled out of sight
     )
