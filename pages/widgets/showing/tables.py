@@ -1,7 +1,7 @@
 """The tables of `rdd_core.plots.tables`, on the screen."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -92,9 +92,10 @@ def side_by_side(problem: Problem, chosen: Designs, with_reference: bool) -> Non
     names = list(chosen.names)
     left, right = st.columns(2) if len(names) < 3 else (st.container(), st.container())
     with left:
-        _by_design(figures, names, "Figure", lambda cell: cell == "no")
+        _by_design(figures, names, "Figure", lambda cell: cell == "no", "auto")
     with right:
-        _by_design(margins, names, "Limit", lambda cell: cell[:1] in "-–")
+        # At full height, so that no broken limit is scrolled out of sight.
+        _by_design(margins, names, "Limit", lambda cell: cell[:1] in "-–", "content")
     st.caption(
         f"All by {escaped(problem.domain.solvers[Fidelity.FINAL])} or from the geometry, under the "
         "same conditions. A margin is how far inside its limit a design is; negative is outside."
@@ -111,11 +112,15 @@ def _columns(titled: tables.Titled) -> dict[str, Any]:
 
 
 def _by_design(
-    table: pd.DataFrame, names: list[str], title: str, broken: Callable[[Any], bool]
+    table: pd.DataFrame,
+    names: list[str],
+    title: str,
+    broken: Callable[[Any], bool],
+    height: Literal["auto", "content"],
 ) -> None:
     st.dataframe(
         table.style.map(lambda cell: _BROKEN if broken(cell) else ""),
         column_config={"_index": st.column_config.TextColumn(title, width=300)}
         | dict(zip(table, names, strict=True)),
-        height="content",  # or a broken limit could be scrolled out of sight
+        height=height,
     )
