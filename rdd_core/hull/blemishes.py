@@ -8,12 +8,12 @@ import math
 
 from numpy.typing import NDArray
 
-from . import curves as c
-from . import parameters as p
-from .batch import formula
-from .curves import NUDGE, Bulb
-from .surface import average_over_cells
-from .waterline import Hull, Waterline, half_breadth, trace
+from rdd_core.hull import curves as c
+from rdd_core.hull import parameters as p
+from rdd_core.hull.curves import NUDGE, Bulb
+from rdd_core.hull.surface import average_over_cells
+from rdd_core.hull.waterline import Hull, Waterline, half_breadth, trace
+from rdd_core.runtime.kernels import formula
 
 _BAND = 0.05  # of the depth
 _TOPSIDES = 0.85  # of the depth

@@ -14,13 +14,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rdd_core.hull import batch, mesh, stability
+from rdd_core.hull import mesh, stability
 from rdd_core.hull.feasibility import violation
 from rdd_core.hull.hydrostatics import hydrostatics
 from rdd_core.hull.parameters import BOUNDS
 from rdd_core.hull.proportions import proportions
 from rdd_core.hull.repair import repair
 from rdd_core.hull.resistance import DRAFT, resistance
+from rdd_core.runtime import kernels
 from rdd_core.runtime.progress import Progress, Report
 
 Steps = dict[str, Callable[[NDArray], object]]
@@ -37,7 +38,7 @@ _HELPERS: Steps = {
 
 def compile_kernels(report: Report) -> None:
     """Returns at once if they are all compiled. What the helper fails to do is done here."""
-    if batch.kernels_are_ready():
+    if kernels.kernels_are_ready():
         return
     steps = _OWN | _HELPERS
     with _helper() as helper, _without_collection():
@@ -53,7 +54,7 @@ def compile_kernels(report: Report) -> None:
 def _helper() -> Iterator["subprocess.Popen[bytes] | None"]:
     """The second process, if there is a core for it and it starts. It ends with the block."""
     process = None
-    if batch.thread_count() > 1:
+    if kernels.thread_count() > 1:
         with contextlib.suppress(OSError):
             process = subprocess.Popen(
                 [sys.executable, "-m", __name__],

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import parameters as p
-from .batch import formula
-from .parameters import MODEL_LENGTH
+from rdd_core.hull import parameters as p
+from rdd_core.hull.parameters import MODEL_LENGTH
+from rdd_core.runtime.kernels import formula
 
 NUDGE = 1e-12
 """A limit from one side is taken this far [m] from its height."""

@@ -9,10 +9,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import curves as c
-from .batch import kernel, run_rows
-from .parameters import as_vectors
-from .rules import CONSTRAINTS, GROUP_TABLE, GROUPS, RULES, TOLERANCE, check
+from rdd_core.hull import curves as c
+from rdd_core.hull.parameters import as_vectors
+from rdd_core.hull.rules import CONSTRAINTS, GROUP_TABLE, GROUPS, RULES, TOLERANCE, check
+from rdd_core.runtime.kernels import kernel, run_rows
 
 CONSTRAINT_NAMES = (
     "entrance and run together are longer than the hull",

@@ -12,11 +12,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import curves as c
-from .batch import formula, kernel, per_hull, run_rows
-from .heights import MAX_BREAKS, find_breaks
-from .parameters import LOA, MODEL_LENGTH, as_vectors
-from .waterline import (
+from rdd_core.hull import curves as c
+from rdd_core.hull.heights import MAX_BREAKS, find_breaks
+from rdd_core.hull.parameters import LOA, MODEL_LENGTH, as_vectors
+from rdd_core.hull.waterline import (
     PIECE_TERMS,
     PIECES,
     Waterline,
@@ -26,6 +25,7 @@ from .waterline import (
     piece_value,
     trace,
 )
+from rdd_core.runtime.kernels import formula, kernel, per_hull, run_rows
 
 BELOW, ABOVE = -1.0, 1.0
 

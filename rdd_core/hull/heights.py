@@ -4,10 +4,10 @@ import math
 
 from numpy.typing import NDArray
 
-from . import curves as c
-from .batch import formula
-from .curves import NUDGE
-from .waterline import Hull, Waterline, trace
+from rdd_core.hull import curves as c
+from rdd_core.hull.curves import NUDGE
+from rdd_core.hull.waterline import Hull, Waterline, trace
+from rdd_core.runtime.kernels import formula
 
 MAX_BREAKS = 32
 

@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import curves as c
-from . import surface as s
-from . import waterline as w
-from .batch import aligned, formula, kernel, per_hull, run_rows, vector_loop
-from .curves import NUDGE
-from .parameters import LOA, MODEL_LENGTH, as_vectors
-from .proportions import Proportions, proportions
-from .surface import CONVERGED, DRAFT, FAST, Resolution, Surface
-from .waterline import Hull, Waterline
+from rdd_core.hull import curves as c
+from rdd_core.hull import surface as s
+from rdd_core.hull import waterline as w
+from rdd_core.hull.curves import NUDGE
+from rdd_core.hull.parameters import LOA, MODEL_LENGTH, as_vectors
+from rdd_core.hull.proportions import Proportions, proportions
+from rdd_core.hull.surface import CONVERGED, DRAFT, FAST, Resolution, Surface
+from rdd_core.hull.waterline import Hull, Waterline
+from rdd_core.runtime.kernels import aligned, formula, kernel, per_hull, run_rows, vector_loop
 
 __all__ = [
     "CONVERGED",

@@ -17,6 +17,7 @@ from rdd_core.errors import InputError
 from rdd_core.hull import form
 from rdd_core.hull.parameters import LOA, as_vectors
 from rdd_core.hull.waterline import ENTRANCE, MIDBODY, NOSE, RUN, TAIL
+from rdd_core.hydro.mesh import Mesh
 
 FINENESS_RANGE = (0.1, 6.0)
 LENGTH_RANGE = (0.01, 10_000.0)  # [m]
@@ -24,17 +25,6 @@ LENGTH_RANGE = (0.01, 10_000.0)  # [m]
 _HAIR = 1e-5  # of the length: about a hundred steps of single precision
 _ROWS = 30  # in a band as deep as the hull, at fineness 1
 _COLUMNS = (10, 0, 4, 20, 0, 20, 4, 0, 10)  # in each piece of a waterline; 0 where it is straight
-
-
-@dataclass(frozen=True)
-class Mesh:
-    """Vertices (n, 3) [m] and outward-facing triangles (m, 3).
-
-    x runs aft from the stem, y to starboard, and z up from the keel at 0.
-    """
-
-    vertices: NDArray
-    faces: NDArray
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .batch import aligned, formula, kernel, per_hull, vector_loop
-
-GRAVITY = 9.81  # [m/s²]
-SEA_WATER_DENSITY = 1025.0  # [kg/m³]
+from rdd_core.hydro.water import GRAVITY, SEA_WATER_DENSITY
+from rdd_core.runtime.kernels import aligned, formula, kernel, per_hull, vector_loop
 
 _REACH = 6  # nodes either side of k₀ whose weights differ from the plain midpoint rule
 _SAMPLES = 64  # of those weights, per node spacing

@@ -6,14 +6,14 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import blemishes
-from . import curves as c
-from . import parameters as p
-from .batch import aligned, formula, kernel, run_rows
-from .curves import Bulb
-from .rules import widest_entrance
-from .surface import average_over_cells
-from .waterline import PIECE_TERMS, PIECES, Hull, Waterline, build_hull, trace
+from rdd_core.hull import blemishes
+from rdd_core.hull import curves as c
+from rdd_core.hull import parameters as p
+from rdd_core.hull.curves import Bulb
+from rdd_core.hull.rules import widest_entrance
+from rdd_core.hull.surface import average_over_cells
+from rdd_core.hull.waterline import PIECE_TERMS, PIECES, Hull, Waterline, build_hull, trace
+from rdd_core.runtime.kernels import aligned, formula, kernel, run_rows
 
 _STATIONS = 48
 _LEVELS = 10

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import curves as c
-from . import parameters as p
-from . import rules as r
-from .batch import formula, kernel, padded, run_rows
-from .parameters import BOUNDS
-from .rules import TOLERANCE
+from rdd_core.hull import curves as c
+from rdd_core.hull import parameters as p
+from rdd_core.hull import rules as r
+from rdd_core.hull.parameters import BOUNDS
+from rdd_core.hull.rules import TOLERANCE
+from rdd_core.runtime.kernels import formula, kernel, padded, run_rows
 
 _MARGIN = 1e-4  # of the way to the plain shape; a repaired hull then survives rounding to float32
 _SECANT_STEPS = 8

@@ -9,11 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .batch import per_hull, run_rows
-from .hydrostatics import FIELDS, LWL, Hydrostatics, Sampler, block_size
-from .michell import GRAVITY, SEA_WATER_DENSITY, michell_resistance, spectrum, wave_volume
-from .parameters import LOA, MODEL_LENGTH, as_vectors
-from .surface import CONVERGED, DRAFT, FAST, Resolution
+from rdd_core.hull.hydrostatics import FIELDS, LWL, Hydrostatics, Sampler, block_size
+from rdd_core.hull.michell import michell_resistance, spectrum, wave_volume
+from rdd_core.hull.parameters import LOA, MODEL_LENGTH, as_vectors
+from rdd_core.hull.surface import CONVERGED, DRAFT, FAST, Resolution
+from rdd_core.hydro.water import (
+    GRAVITY,
+    SEA_WATER_DENSITY,
+    SEA_WATER_VISCOSITY,
+    friction_coefficient,
+)
+from rdd_core.runtime.kernels import per_hull, run_rows
 
 __all__ = [
     "CONVERGED",
@@ -30,8 +36,6 @@ __all__ = [
     "michell_resistance",
     "resistance",
 ]
-
-SEA_WATER_VISCOSITY = 1.19e-6  # kinematic [m²/s]
 
 PAPER_DRAFTS = (0.25, 0.33, 0.5, 0.67)
 PAPER_FROUDE = (0.10, 0.15, 0.20, 0.25, 0.30, 0.35, 0.40, 0.45)
@@ -58,11 +62,6 @@ class Resistance:
     def froude(self) -> NDArray:
         """On the waterline length of each draft."""
         return self.speed / np.sqrt(GRAVITY * self.hydrostatics.lwl[..., None])
-
-
-def friction_coefficient(reynolds: ArrayLike) -> NDArray:
-    """The ITTC-57 model-ship correlation line, meant for turbulent flow."""
-    return 0.075 / (np.log10(reynolds) - 2) ** 2
 
 
 def resistance(

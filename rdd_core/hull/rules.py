@@ -8,12 +8,12 @@ import math
 
 from numpy.typing import NDArray
 
-from . import curves as c
-from . import parameters as p
-from .batch import formula, padded
-from .curves import NUDGE, Bulb, Section
-from .parameters import MODEL_LENGTH
-from .waterline import entrance_piece, piece_value
+from rdd_core.hull import curves as c
+from rdd_core.hull import parameters as p
+from rdd_core.hull.curves import NUDGE, Bulb, Section
+from rdd_core.hull.parameters import MODEL_LENGTH
+from rdd_core.hull.waterline import entrance_piece, piece_value
+from rdd_core.runtime.kernels import formula, padded
 
 TOLERANCE = 1e-9  # several rules are exactly 0 on ordinary hulls
 WIDEST_BOW = 1.05  # over the midship section

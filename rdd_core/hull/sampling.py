@@ -7,12 +7,12 @@ so drawing those again until the group holds is thousands of times quicker.
 import numpy as np
 from numpy.typing import NDArray
 
-from . import parameters as p
-from . import rules as r
-from .feasibility import group_holds, violation
-from .hydrostatics import Resolution, hydrostatics, proportions
-from .parameters import BOUNDS
-from .repair import repair
+from rdd_core.hull import parameters as p
+from rdd_core.hull import rules as r
+from rdd_core.hull.feasibility import group_holds, violation
+from rdd_core.hull.hydrostatics import Resolution, hydrostatics, proportions
+from rdd_core.hull.parameters import BOUNDS
+from rdd_core.hull.repair import repair
 
 __all__ = ["random_hulls", "repair"]
 

@@ -21,8 +21,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from rdd_core.errors import InputError
 from rdd_core.formats.files import zipped
-from rdd_core.hull.mesh import Mesh, hull_mesh
+from rdd_core.hull.mesh import hull_mesh
 from rdd_core.hull.parameters import as_vectors
+from rdd_core.hydro.mesh import Mesh
 
 if TYPE_CHECKING:
     from pyvista import PolyData

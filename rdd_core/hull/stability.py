@@ -13,8 +13,8 @@ from scipy.interpolate import CubicSpline
 
 from rdd_core.errors import InputError
 from rdd_core.hull import form, hydrostatics
-from rdd_core.hull.batch import formula, kernel, run_rows
 from rdd_core.hull.parameters import DD, LOA, as_vectors
+from rdd_core.runtime.kernels import formula, kernel, run_rows
 
 LOWEST_HEEL_DEG, HIGHEST_HEEL_DEG = -30, 100
 _OFFSETS_AT_ONCE = 500_000  # bounds the memory that a large batch takes

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import waterline as w
-from .batch import formula, vector_loop
-from .curves import NUDGE
-from .heights import MAX_BREAKS, find_breaks, insert_break
-from .waterline import PIECE_TERMS, PIECES, Hull, Piece, Waterline
+from rdd_core.hull import waterline as w
+from rdd_core.hull.curves import NUDGE
+from rdd_core.hull.heights import MAX_BREAKS, find_breaks, insert_break
+from rdd_core.hull.waterline import PIECE_TERMS, PIECES, Hull, Piece, Waterline
+from rdd_core.runtime.kernels import formula, vector_loop
 
 _GAUSS = 0.5 / math.sqrt(3)
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import curves as c
-from . import parameters as p
-from .batch import formula
-from .curves import NUDGE, Bulb, Section, clamp
+from rdd_core.hull import curves as c
+from rdd_core.hull import parameters as p
+from rdd_core.hull.curves import NUDGE, Bulb, Section, clamp
+from rdd_core.runtime.kernels import formula
 
 NOSE, BOW_STRIP, BOW_FILLET, ENTRANCE, MIDBODY, RUN, STERN_FILLET, STERN_STRIP, TAIL = range(9)
 PIECES = 9

@@ -1,4 +1,4 @@
-"""How the hull formulas are compiled, and how a batch is spread over threads.
+"""How numerical kernels are compiled with Numba, and how a batch is spread over threads.
 
 Compiled code counts no references, which keeps threads from contending.
 So it cannot allocate: Python passes in all storage. Call a `formula` only from code compiled
@@ -12,8 +12,6 @@ import functools
 import itertools
 import math
 import os
-import re
-import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -25,6 +23,7 @@ from numba.extending import register_jitable
 from numpy.typing import ArrayLike, NDArray
 
 from rdd_core.runtime import storage
+from rdd_core.runtime.versions import code_version
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,7 +39,7 @@ def kernel(function: Function) -> Function:
     can write to neither, RDD's data folder serves.
     """
     # Numba names its files after the function, and would notice no edit to another file's formula.
-    function.__qualname__ += _edition()
+    function.__qualname__ += f"_{code_version(function.__code__.co_filename)}"
     compiled = njit(nogil=True, **_OPTIONS)(function)
     try:
         compiled.enable_caching()
@@ -59,17 +58,6 @@ def kernels_are_ready() -> bool:
         or any(Path(each.stats.cache_path or "").glob(f"*.{each.py_func.__qualname__}-*.nbi"))
         for each in _KERNELS
     )
-
-
-@functools.cache
-def _edition() -> str:
-    """A digest of the files that compiled code is made from."""
-    digest = 0
-    for path in sorted(Path(__file__).parent.glob("*.py")):
-        source = path.read_bytes()
-        if path.stem in ("batch", "parameters") or re.search(rb"@(formula|kernel)\b", source):
-            digest = zlib.crc32(source, digest)
-    return f"_{digest:08x}"
 
 
 def formula(function: Function) -> Function:
@@ -130,7 +118,7 @@ def run_rows(
 @functools.cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """A forked process needs its own."""
-    return ThreadPoolExecutor(os.cpu_count(), "hulls")
+    return ThreadPoolExecutor(os.cpu_count(), "kernels")
 
 
 def per_hull(values: ArrayLike, count: int) -> NDArray[np.float64]:

@@ -1,0 +1,1 @@
+"""Any hull as geometry: reading, hydrostatics, stability, resistance, drawings and export."""
