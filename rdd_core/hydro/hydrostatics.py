@@ -89,6 +89,7 @@ def hydrostatics(mesh: Mesh, draft: float, trim: float = 0.0) -> Hydrostatics:
     if not (volume > 0 and strips.sum() > 0):
         raise InputError(f"The hull encloses no volume at a draft of {draft:g} m.")
     lcf = np.average(x, weights=strips)
+    unclosed = areas.sum(axis=0) + np.array([0, 0, strips.sum()])  # an open transom or bottom
 
     start, end = waterline[..., X].min(), waterline[..., X].max()
     stem = start - _HAIR * (end - start)
@@ -97,7 +98,7 @@ def hydrostatics(mesh: Mesh, draft: float, trim: float = 0.0) -> Hydrostatics:
     return Hydrostatics(
         draft=float(draft),
         volume=float(volume),
-        wetted_area=float(np.linalg.norm(areas, axis=1).sum()),
+        wetted_area=float(np.linalg.norm(areas, axis=1).sum() + np.linalg.norm(unclosed)),
         waterplane_area=float(strips.sum()),
         lwl=float(end - start),
         waterline_beam=float(np.ptp(waterline[..., Y])),

@@ -40,9 +40,9 @@ def weld(triangles: NDArray) -> Mesh:
     corners = triangles.reshape(-1, 3)
     order = np.lexsort(corners.T)
     is_new = np.r_[True, (np.diff(corners[order], axis=0) != 0).any(axis=1)]
-    faces = np.empty(len(corners), dtype=np.int64)
-    faces[order] = is_new.cumsum() - 1
-    faces = faces.reshape(-1, 3)
+    vertex = np.empty(len(corners), dtype=np.int64)
+    vertex[order] = is_new.cumsum() - 1
+    faces = vertex.reshape(-1, 3)
     return Mesh(corners[order][is_new], faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])
 
 
@@ -67,7 +67,7 @@ def open_edges(mesh: Mesh) -> NDArray:
     count = len(mesh.vertices)
     keys = np.minimum(start, end).astype(np.int64) * count + np.maximum(start, end)
     keys, edge = np.unique(keys, return_inverse=True)
-    balance = np.bincount(edge, np.where(start < end, 1, -1)).astype(int)
+    balance: NDArray = np.bincount(edge, np.where(start < end, 1, -1)).astype(int)
     edges = np.column_stack(np.divmod(keys, count))
     return np.repeat(np.where(balance[:, None] > 0, edges, edges[:, ::-1]), abs(balance), axis=0)
 

@@ -61,11 +61,10 @@ def test_wigleys_hull_has_its_closed_forms():
     assert sectional_areas(wigley(), 6.25, x) == pytest.approx(125 / 3 * parabola, rel=1e-3)
 
 
-def test_an_open_deck_and_transom_change_only_the_wetted_area():
+def test_an_open_deck_and_transom_change_nothing():
     assert len(open_edges(launch())) and not len(open_edges(closed(launch())))
     leaky, tight = (asdict(hydrostatics(mesh, 1.5)) for mesh in (launch(), closed(launch())))
     assert tight["transom_area"] == pytest.approx(sectional_areas(launch(), 1.5, 20)[0])
-    leaky["wetted_area"] += leaky["transom_area"]
     assert leaky == pytest.approx(tight)
 
 
