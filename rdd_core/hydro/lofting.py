@@ -1,0 +1,166 @@
+"""Lofting one B-spline surface through the waterlines of any hull.
+
+Only the starboard side's outer skin is taken. A rudder that stands clear of the hull is left out,
+a cambered deck becomes flat, and a knuckle is rounded over the width of a knot span.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rdd_core.errors import InputError
+from rdd_core.hydro.cuts import clip, cut
+from rdd_core.hydro.mesh import Mesh, X, Y, Z, area_vectors
+from rdd_core.hydro.nets import greville, sharpen
+
+_STATIONS = 241  # at which the deck edge and a dome's underside are traced
+_TRIAL_ROWS = 150  # waterlines that show where the shape changes fast
+_HAIR = 2e-5  # of the height: a cut this far inside finds the outline of a flat bottom
+_TOP_ROW = 0.99  # of the height: a cut that stays under the deck edge between the stations
+_RUDDER_REACH = 0.08  # of a waterline, from its aft end
+_DECK_SLOPE = 2.0  # a face that looks up this much more than out is the deck
+_TRANSOM_SWEEP = 30.0  # an end of a waterline that runs this much more across than along is flat
+
+
+def loft_net(mesh: Mesh, rows: int = 48, columns: int = 80) -> NDArray:
+    """The net (rows, columns, 3) of a surface that follows the hull; see `hydro.nets`.
+
+    Raises:
+        InputError: if the mesh has no starboard side with breadth and height.
+    """
+    side = mesh.triangles
+    side = clip(side * [1, -1, 1], Y, 0) * [1, -1, 1]
+    if not len(side) or not np.ptp(side, axis=(0, 1)).all():
+        raise InputError("The hull has no starboard side to fit a surface to.")
+    side = _drop_deck(side)
+    stations, floor, ceiling = _trace_bounds(side)
+
+    def bounds(x: NDArray) -> tuple[NDArray, NDArray]:
+        low = np.interp(x, stations, floor)
+        return low, np.interp(x, stations, ceiling) - low
+
+    # With heights as shares from floor to ceiling, every cut runs the whole length of the hull.
+    side = _slice_lengthwise(side, stations[::8])
+    low, height = bounds(side[..., X])
+    side[..., Z] = (side[..., Z] - low) / height
+    levels = _HAIR + (_TOP_ROW - _HAIR) * (1 - np.cos(np.linspace(0, np.pi / 2, _TRIAL_ROWS)))
+    trial = _waterlines(side, levels, greville(columns))
+    scale = [0.25 * np.ptp(stations), side[..., Y].max(), 0.4]
+    steps = np.linalg.norm(np.diff(trial, axis=0) / scale, axis=2)
+    steps = (steps**2).mean(axis=1) ** 0.25 * np.sqrt(np.diff(trial[:, 0, Z]) ** 0.5 / 8 + 0.01)
+    girth = np.r_[0, steps.cumsum()]
+    levels = np.interp(greville(rows), girth / girth[-1], trial[:, 0, Z])
+
+    grid = _waterlines(side, levels, greville(columns))
+    grid[0, :, Z] -= _HAIR
+    grid[-1] += (grid[-1] - grid[-2]) * (1 - grid[-1, 0, Z]) / (grid[-1, 0, Z] - grid[-2, 0, Z])
+    low, height = bounds(grid[..., X])
+    grid[..., Z] = low + height * grid[..., Z]
+    return _fit(grid)
+
+
+def _drop_deck(side: NDArray) -> NDArray:
+    """The triangles, without those that look up from the upper half of the hull."""
+    normals = area_vectors(side)
+    looks_up = normals[:, Z] > _DECK_SLOPE * np.hypot(normals[:, X], normals[:, Y])
+    middle = (side[..., Z].min() + side[..., Z].max()) / 2
+    return side[~(looks_up & (side[..., Z].min(axis=1) > middle))]
+
+
+def _trace_bounds(side: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """Stations, and at each the height of the baseline or a dome under it, and of the deck edge."""
+    from scipy.ndimage import gaussian_filter1d, minimum_filter1d
+
+    low, high = side.min(axis=(0, 1)), side.max(axis=(0, 1))
+    stations = np.linspace(low[X], high[X], _STATIONS)
+    inside = stations.mean() + (stations - stations.mean()) * (1 - 2e-4)
+    segments, station = cut(side, X, inside)
+    top, bottom = np.full(_STATIONS, -np.inf), np.full(_STATIONS, np.inf)
+    np.maximum.at(top, station, segments[..., Z].max(axis=1))
+    np.minimum.at(bottom, station, segments[..., Z].min(axis=1))
+
+    # Where a bulb or a reverse transom reaches beyond the deck, the deck's own ends serve.
+    is_deck = np.isfinite(top)
+    reach = _STATIONS // 12
+    rise = 3 * (stations[1] - stations[0])  # more than any sheer gains from a station to the next
+    for end in (np.arange(reach), _STATIONS - 1 - np.arange(reach)):
+        jumps = np.flatnonzero(np.diff(np.nan_to_num(top[end])) > min(rise, (high - low)[Z] / 30))
+        is_deck[end[: jumps[-1] + 1 if len(jumps) else 0]] = False
+    ceiling = np.interp(stations, stations[is_deck], top[is_deck])
+
+    baseline = np.median(np.sort(bottom[_STATIONS // 3 : -_STATIONS // 3])[: _STATIONS // 12])
+    if low[Z] > baseline - 0.02 * (high - low)[Z]:
+        return stations, np.full(_STATIONS, low[Z]), ceiling
+    floor, deepest = np.minimum(bottom, baseline), bottom.argmin()
+    if deepest < _STATIONS // 3:
+        floor[:deepest] = floor[deepest]
+    return stations, gaussian_filter1d(minimum_filter1d(floor, 3), 0.7), ceiling
+
+
+def _slice_lengthwise(side: NDArray, stations: NDArray) -> NDArray:
+    """Triangles that are short enough to bend with the sheer."""
+    is_long = np.ptp(side[..., X], axis=1) > stations[1] - stations[0]
+    parts, rest = [side[~is_long]], side[is_long]
+    for x in stations[1:-1]:
+        parts.append(clip(rest, X, x))
+        rest = clip(rest * [-1, 1, 1], X, -x) * [-1, 1, 1]
+    return np.concatenate([*parts, rest])
+
+
+def _waterlines(side: NDArray, levels: NDArray, places: NDArray) -> NDArray:
+    """(k, len(places), 3) points along the waterline at each level that cuts the hull."""
+    segments, level = cut(side, Z, levels)
+    lines = [_resample(segments[level == index], places) for index in np.unique(level)]
+    return np.array([line for line in lines if line is not None])
+
+
+def _resample(segments: NDArray, places: NDArray) -> NDArray | None:
+    """Points along the outside of one waterline, crowded at its ends and corners."""
+    run, across = (segments[:, 0] - segments[:, 1])[:, :2].T
+    segments = segments[_TRANSOM_SWEEP * run > abs(across)][:, ::-1]
+    if not len(segments):
+        return None
+    x, y = _outline(_drop_rudder(segments))
+    first, last = x[[0, -1]]
+    dense = np.union1d(x, first + (last - first) * np.sin(np.linspace(0, np.pi / 2, 99)) ** 2)
+    x, y = dense, np.interp(dense, x, y)
+    angle = np.arccos(np.clip(1 - 2 * (x - first) / (last - first), -1, 1))
+    way = np.r_[0, np.hypot(np.diff(angle), 3 * np.diff(y) / (last - first)).cumsum()]
+    x, y = (np.interp(places, way / way[-1], each) for each in (x, y))
+    return np.column_stack([x, y, np.full_like(x, segments[0, 0, Z])])
+
+
+def _drop_rudder(segments: NDArray) -> NDArray:
+    """The segments of a waterline, which run aft, without a short piece behind a gap."""
+    segments = segments[np.argsort(segments[:, 0, X])]
+    starts, reached = segments[:, 0, X], np.maximum.accumulate(segments[:, 1, X])
+    length = reached[-1] - starts[0]
+    is_rudder = (
+        (starts[1:] - reached[:-1] > 1e-4 * length)
+        & (starts[1:] > reached[-1] - _RUDDER_REACH * length)
+        & (segments[1:, 0, Y] < 0.05 * segments[..., Y].max())
+    )
+    return segments[: is_rudder.argmax() + 1] if is_rudder.any() else segments
+
+
+def _outline(segments: NDArray) -> tuple[NDArray, NDArray]:
+    """x of the segments' ends, and the greatest half-breadth at each, where parts overlap."""
+    x = np.unique(segments[..., X])
+    first, last = np.searchsorted(x, segments[..., X]).T
+    count = last - first + 1
+    owner = np.repeat(np.arange(len(segments)), count)
+    place = first[owner] + np.arange(len(owner)) - (count.cumsum() - count)[owner]
+    start, end = segments[owner, 0], segments[owner, 1]
+    share = (x[place] - start[:, X]) / (end - start)[:, X]
+    y = np.zeros_like(x)
+    np.maximum.at(y, place, start[:, Y] + share * (end - start)[:, Y])
+    return x, y
+
+
+def _fit(grid: NDArray) -> NDArray:
+    """Control points whose surface passes close to a grid, and overshoots none of its corners."""
+    from scipy.ndimage import maximum_filter, minimum_filter
+
+    net = np.clip(sharpen(grid), minimum_filter(grid, (3, 3, 1)), maximum_filter(grid, (3, 3, 1)))
+    # An edge that lies on the centreplane within a file's precision lies on it exactly.
+    net[net[..., Y] < 1e-4 * net[..., Y].max(), Y] = 0
+    return net

@@ -1,0 +1,1 @@
+"""Ships: fair parent forms of six types, and smooth changes to any parent hull."""
