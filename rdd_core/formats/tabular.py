@@ -60,6 +60,27 @@ def read_table(upload: Upload) -> Table:
         raise InputError(f"{upload.name}: {error}.") from None
 
 
+def read_cells(upload: Upload) -> pd.DataFrame:
+    """Every cell as it stands, for a table whose headings are data too. Blanks are ""."""
+    if upload.suffix in (*_UNREAD_SUFFIXES, ".parquet", ".npy"):
+        table = read_table(upload)
+        header = [list(table.frame.columns)] if table.has_header else []
+        cells = pd.DataFrame(header + table.frame.to_numpy(object).tolist(), dtype=object)
+    elif upload.suffix in BINARY_SUFFIXES:
+        cells, _ = _largest_sheet(upload)
+    else:
+        text = upload.text()
+        separator = _separator("\n".join(text[:20_000].split("\n")[:30]))
+        lines = [line.strip(" ") for line in text.split("\n")]
+        _check_shape(len(lines), max(line.count(separator) for line in lines))
+        try:
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"not a regular table ({error})") from None
+        cells = pd.DataFrame(list(itertools.zip_longest(*rows, fillvalue="")), dtype=object).T
+    return cells.mask(cells.isna(), "").set_axis(cells.index + 1)
+
+
 def from_frame(frame: pd.DataFrame) -> Table:
     """A table that is in memory already. Its rows are numbered from 1."""
     _check_shape(*frame.shape)
@@ -145,6 +166,15 @@ def _separator(sample: str) -> str:
 
 
 def _excel(upload: Upload) -> Table:
+    grid, notes = _largest_sheet(upload)
+    layout = _layout(grid.head(_HEAD_ROWS))
+    body = grid.iloc[layout.start :]
+    table = _tidy(body.mask(body == "").infer_objects(), layout)
+    return replace(table, truth=("FALSE", "TRUE"), notes=(*notes, *table.notes))
+
+
+def _largest_sheet(upload: Upload) -> tuple[pd.DataFrame, list[str]]:
+    """Its cells, and a note if other sheets were passed over."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     _check_sheet_sizes(upload)
@@ -158,12 +188,8 @@ def _excel(upload: Upload) -> Table:
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     _check_shape(sheet.height, sheet.width)
     grid = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
-    layout = _layout(grid.head(_HEAD_ROWS))
-    body = grid.iloc[layout.start :]
-    table = replace(_tidy(body.mask(body == "").infer_objects(), layout), truth=("FALSE", "TRUE"))
-    if sum(other.height > 0 for other in sheets) > 1:
-        return replace(table, notes=(f"Read the largest sheet, {sheet.name!r}.", *table.notes))
-    return table
+    has_others = sum(other.height > 0 for other in sheets) > 1
+    return grid, [f"Read the largest sheet, {sheet.name!r}."] if has_others else []
 
 
 def _check_sheet_sizes(upload: Upload) -> None:

@@ -18,6 +18,7 @@ _STATIONS = 41  # among which the greatest section is sought
 _TRANSOM_REACH = 0.1  # of the waterline, from its aft end: room for a raked transom
 _TRANSOM_RAKE_DEG = 65  # from the vertical; a flatter face is the bottom
 _TRANSOM_SWEEP_DEG = 20  # in plan; a face that is swept further is the side
+_LEAST_TRANSOM = 0.03  # of the beam; a narrower one is a sternpost or a rudder's trailing edge
 _HAIR = 1e-4  # of a length: more than a file's rounding, and less than any feature
 
 
@@ -177,6 +178,8 @@ def _transom_area(wet: NDArray, areas: NDArray, draft: float, foremost: float) -
         & (abs(areas[:, Y]) < aft * np.tan(np.radians(_TRANSOM_SWEEP_DEG)))
         & (wet[..., X].min(axis=1) > foremost)
     )
+    at_surface = wet[looks_aft][wet[looks_aft][..., Z] >= draft * (1 - _HAIR)]
+    looks_aft &= abs(at_surface[:, Y]).max(initial=0) > _LEAST_TRANSOM * wet[..., Y].max()
     heights = wet[looks_aft][..., Z]
     order = np.argsort(-heights.max(axis=1))
     reached = np.minimum.accumulate(np.r_[draft, heights.min(axis=1)[order]])[:-1]

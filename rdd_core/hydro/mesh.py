@@ -39,7 +39,7 @@ def weld(triangles: NDArray) -> Mesh:
     """Join (m, 3, 3) triangles at the corners that they share, and drop those that collapse."""
     corners = triangles.reshape(-1, 3)
     order = np.lexsort(corners.T)
-    is_new = np.r_[True, (np.diff(corners[order], axis=0) != 0).any(axis=1)]
+    is_new = np.diff(corners[order], axis=0, prepend=np.nan).any(axis=1)
     vertex = np.empty(len(corners), dtype=np.int64)
     vertex[order] = is_new.cumsum() - 1
     faces = vertex.reshape(-1, 3)
@@ -67,9 +67,10 @@ def open_edges(mesh: Mesh) -> NDArray:
     count = len(mesh.vertices)
     keys = np.minimum(start, end).astype(np.int64) * count + np.maximum(start, end)
     keys, edge = np.unique(keys, return_inverse=True)
-    balance: NDArray = np.bincount(edge, np.where(start < end, 1, -1)).astype(int)
+    balance = np.bincount(edge, np.where(start < end, 1, -1))
     edges = np.column_stack(np.divmod(keys, count))
-    return np.repeat(np.where(balance[:, None] > 0, edges, edges[:, ::-1]), abs(balance), axis=0)
+    edges = np.where(balance[:, None] > 0, edges, edges[:, ::-1])
+    return edges.repeat(np.abs(balance).astype(int), axis=0)
 
 
 def lids(mesh: Mesh) -> NDArray:

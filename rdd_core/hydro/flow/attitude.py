@@ -1,6 +1,5 @@
 """The sinkage and trim at which buoyancy makes up for the pressure of the flow."""
 
-
 import numpy as np
 from numpy.typing import NDArray
 
