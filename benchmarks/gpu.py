@@ -14,20 +14,20 @@ import torch
 from common import arguments, seeds, show, timed
 
 import rdd_core as rdd
-from rdd_core import workflow
 from rdd_core.diffusion import model as models
 from rdd_core.diffusion import training
 from rdd_core.diffusion.finetuning import reward_weighted_mle
 from rdd_core.diffusion.sampling import Guidance, sample
 from rdd_core.domain import Fidelity
 from rdd_core.runtime import chunks
-from rdd_core.runtime.progress import silent
+from rdd_core.workflow.options import SamplingOptions
+from rdd_core.workflow.setup import set_up
 
 DEVICES = ("cpu", "cuda")
 
 
-def set_up(brief, device, reward="physics"):
-    return workflow.set_up(brief, None, reward, 0, device, silent)
+def set_up_on(brief, device, reward="physics", model=None):
+    return set_up(brief, SamplingOptions(model=model, reward=reward, device=device))
 
 
 def difference(compute, *arguments):
@@ -37,9 +37,9 @@ def difference(compute, *arguments):
 
 
 def objective(device, brief, source):
-    setup = set_up(brief, device, "physics" if isinstance(source, Fidelity) else source)
+    setup = set_up_on(brief, device, "physics" if isinstance(source, Fidelity) else source)
     x = setup.baseline.sample[0]
-    measure = setup.baseline.reward.by(setup.surrogate.measure if setup.surrogate else source)
+    measure = setup.baseline.reward.by(setup.reward_model.measure if setup.reward_model else source)
     return setup.problem.objective(measure.measure(x))
 
 
@@ -60,7 +60,7 @@ def never_waiting():
 
 def steps_wait(brief, reward):
     """Raises if a step of sampling or of Algorithm 1 waits for the GPU."""
-    setup = set_up(brief, "cuda", reward)
+    setup = set_up_on(brief, "cuda", reward)
     model, guide = setup.model.copy(), setup.guide()
     origins, predict = torch.zeros(64, model.codec.size, device="cuda"), model.predictor({})
     rounds = reward_weighted_mle(
@@ -76,7 +76,7 @@ def checks(seed):
     found = {}
     for brief in ("airfoil-paper", "wind-turbine", "cutter"):
         found[f"{brief}, final solver"] = difference(objective, brief, Fidelity.FINAL), 1e-4
-        found[f"{brief}, draft solver"] = difference(objective, brief, Fidelity.DRAFT), 0.03
+        found[f"{brief}, draft solver"] = difference(objective, brief, Fidelity.GUIDE), 0.03
     found["XGBoost"] = difference(objective, "airfoil-paper", "xgboost"), 1e-4
     with tempfile.TemporaryDirectory() as folder:
         for kind in ("mlp", "unet"):
@@ -124,7 +124,7 @@ def sampling(seed):
             )
             rows.append(
                 {"Brief": brief, "Designs": count, "Reward": reward, "Device": device}
-                | {"Whole run [s]": seconds, "Sampling [s]": run.record["sampling_seconds"]}
+                | {"Whole run [s]": seconds, "Sampling [s]": run.record.sampling_seconds}
                 | {"Median": run.table["estimate"].median()}
             )
     show("rdd.generate at M = 10; medians by NeuralFoil xxxlarge or converged Michell", rows)
@@ -145,10 +145,10 @@ def step_times(seed):
             ("CUDA", "cuda", plainly, 200),
             ("CUDA graph", "cuda", training.repeated, 200),
         ):
-            model = workflow.set_up("airfoil", name, "physics", 0, device, silent).model.copy()
+            model = set_up_on("airfoil", device, model=name).model.copy()
             generator = torch.Generator(device).manual_seed(seed)
             data = torch.randn(9999, model.codec.size, device=device, generator=generator)
-            given, batch = data[:, : len(model.conditions)], model.card["settings"]["batch"]
+            given, batch = data[:, : len(model.conditioning)], model.card["settings"]["batch"]
             with mock.patch.object(training, "repeated", loop):
                 losses = training.pretrain(
                     model.denoiser, model.schedule, data, given, generator, 10**6, batch

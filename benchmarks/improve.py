@@ -9,8 +9,8 @@ from rdd_core import registry
 from rdd_core.domain import Fidelity
 from rdd_core.formats.files import gather
 from rdd_core.hull.sampling import random_hulls
-from rdd_core.problems import briefing
 from rdd_core.views import Designs
+from rdd_core.workflow import briefs
 
 
 def hulls(table, seed):
@@ -18,7 +18,7 @@ def hulls(table, seed):
     if table:
         found = registry.find("hull").views().read(*gather([table]))
         return [Designs(found.names[i : i + 1], found.parameters[i : i + 1]) for i in range(3)]
-    problem = briefing.as_problem("hull")
+    problem = briefs.as_problem("hull")
     drawn = torch.tensor(random_hulls(300, np.random.default_rng(seed), ship_like=True))
     drawn = drawn[problem.feasible(problem.measure(drawn, Fidelity.FAST))]
     return [Designs([f"random hull {i + 1}"], drawn[i : i + 1].numpy()) for i in range(3)]
@@ -26,13 +26,13 @@ def hulls(table, seed):
 
 def improved(domain, start, seed):
     run = rdd.generate(rdd.started(domain, start), count=100, seed=seed, verify=5)
-    best, before = run.table.iloc[0], run.record["start"]
+    best, before = run.table.iloc[0], run.record.start
     return {
         "Start": run.problem.brief.start.name,
         "Objective": run.problem.objective_title,
-        "Before": before["objective"],
+        "Before": before.objective,
         "After": best["objective"],
-        "Solvers": " / ".join(dict.fromkeys([before["solver"], best["solver"]])),
+        "Solvers": " / ".join(dict.fromkeys([before.solver, best["solver"]])),
         "Distance": best["distance"],
         "Allowed": run.problem.brief.start.distance,
         "Meet the brief": f"{run.table['feasible'].mean():.0%}",

@@ -22,15 +22,15 @@ from pymoo.operators.mutation.pm import PM
 from rdd_core.airfoil import geometry
 
 
-def standing(setup, z):
+def fitness(setup, z):
     reward = setup.baseline.reward
-    return reward.standing(reward.measure(setup.decode(torch.tensor(np.array(z)).float())))
+    return reward.fitness(reward.measure(setup.decode(torch.tensor(np.array(z)).float())))
 
 
 def starts(setup):
     """The training designs as vectors, best first."""
     z = setup.model.codec.encode(setup.baseline.starts, setup.generator)
-    return z[standing(setup, z).reward().argsort(descending=True)].double().numpy()
+    return z[fitness(setup, z).reward().argsort(descending=True)].double().numpy()
 
 
 def cma_es(setup, seed, deadline):
@@ -42,7 +42,7 @@ def cma_es(setup, seed, deadline):
         )
         while not strategy.stop():
             population = strategy.ask()
-            found = standing(setup, population)
+            found = fitness(setup, population)
             # Without the extra step it settles just outside limits that are counts.
             strategy.tell(population, (2.0 * found.broken - found.reward()).tolist())
             if cpu_seconds() > deadline:
@@ -56,7 +56,7 @@ def genetic(setup, seed, deadline):
 
     class Batch(Problem):
         def _evaluate(self, x, out):
-            found = standing(setup, x)
+            found = fitness(setup, x)
             out["F"], out["G"] = -found.gains.double().numpy(), found.penalty().double().numpy()
 
     problem = Batch(n_var=z.shape[1], n_ieq_constr=1, xl=-reach, xu=reach)
@@ -122,7 +122,7 @@ def aerosandbox(setup, seed, deadline):
     bend = bend[:, np.array(convex, int)].reshape(18, -1)
 
     def values(z):
-        found = standing(setup, z)
+        found = fitness(setup, z)
         hollow = -setup.decode(torch.tensor(z).float()).numpy() @ bend
         return np.hstack([-found.gains, found.excess[:, smooth] + 1e-4, hollow]).astype(float)
 

@@ -16,7 +16,7 @@ from rdd_core.method.generation import schedule_of
 
 def public_neuralfoil(sections):
     """NeuralFoil's own call on (n, 18) sections, at 0° and Re 1.8 million."""
-    (size,) = aerodynamics.NETWORKS[Fidelity.DRAFT]
+    (size,) = aerodynamics.NETWORKS[Fidelity.GUIDE]
     columns = sections.double().numpy().T
     shapes = {
         "upper_weights": columns[geometry.UPPER],
@@ -33,7 +33,7 @@ def airfoil_measure(problem):
         solved = {"ld": found["CL"] / found["CD"], "confidence": found["analysis_confidence"]}
         values = {name: torch.tensor(v).float() for name, v in solved.items()}
         values["lift_error"] = torch.zeros(len(x))
-        return values | problem.measure(x, Fidelity.DRAFT, set(problem.columns) - set(values))
+        return values | problem.measure(x, Fidelity.GUIDE, set(problem.columns) - set(values))
 
     return measure
 
@@ -42,7 +42,7 @@ def airfoil_measure(problem):
 def plain_loop(setup, count, candidates, source):
     """(count, d) designs, guided by the reward from `source`."""
     model, reward = setup.model, setup.baseline.reward.by(source)
-    schedule, conditions = schedule_of(model), model.standardise(setup.conditions)
+    schedule, conditions = schedule_of(model), model.standardise(setup.conditioning)
 
     def predict(x, t):
         signal, noise = schedule.at(t)

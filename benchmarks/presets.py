@@ -11,14 +11,14 @@ import trimesh
 from common import arguments, cpu_seconds, seeds, show
 
 import rdd_core as rdd
-from rdd_core import brief
 from rdd_core.airfoil import aerodynamics, dataset, verification, xfoil
 from rdd_core.airfoil.reading import read_outline
+from rdd_core.briefs.loading import preset_names
 from rdd_core.domain import Fidelity
 from rdd_core.formats.files import gather
 from rdd_core.hull import export
 from rdd_core.hull.sampling import random_hulls
-from rdd_core.search.archive import distinct
+from rdd_core.search.diversity import distinct
 
 COUNTS = {"airfoil-paper": 500, "hull-paper": 300}
 SANDIA_FRONT = {136: 120.9, 177: 117.8, 202: 116.1, 234: 112.2, 249: 109.4}
@@ -43,7 +43,7 @@ def airfoil_paper(run):
         "median of the top 20": np.median(ld[:, 0]),
         "of those, cold start and within 3%": (abs(ld[:, 1] / ld[:, 0] - 1) < 0.03).sum(),
         "distinct and above the training best": distinct_among(
-            run, run.table["estimate"] > run.record["training"]["best"]
+            run, run.table["estimate"] > run.record.training.best
         ),
     }
 
@@ -80,7 +80,7 @@ def wind_turbine(run):
 
 def hull_paper(run):
     problem, objective = run.problem, run.table["objective"]
-    drawn = torch.tensor(random_hulls(30_000, np.random.default_rng(run.record["seed"])))
+    drawn = torch.tensor(random_hulls(30_000, np.random.default_rng(run.record.seed)))
     values = problem.measure(drawn, Fidelity.FAST)
     return {
         "best of 30,000 random (coarse)": problem.objective(values)[problem.feasible(values)]
@@ -130,7 +130,7 @@ def figures(name, seed, keep):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("presets", nargs="*", default=brief.presets())
+    parser.add_argument("presets", nargs="*", default=preset_names())
     parser.add_argument("--keep", type=Path, help="a folder for the runs")
     options = parser.parse_args()
     chosen = seeds(options)

@@ -15,15 +15,19 @@ import torch
 from common import FERRY, arguments, cpu_seconds, seeds, show
 from peers import PEERS
 
-from rdd_core import brief, workspace
+from rdd_core.briefs.loading import preset_names
 from rdd_core.diffusion import model as models
 from rdd_core.domain import Fidelity
-from rdd_core.method.generation import Setup
-from rdd_core.method.searching import GOOD, Search
-from rdd_core.problems import baseline, briefing
-from rdd_core.results import judging
+from rdd_core.method.setup import Setup
+from rdd_core.method.stages import GOOD, Search
+from rdd_core.problems import baseline
+from rdd_core.results import scoring
+from rdd_core.results.verifying import verify
+from rdd_core.runtime import workspace
 from rdd_core.runtime.progress import silent
-from rdd_core.search.archive import SPACINGS, distinct
+from rdd_core.search.archive import SPACINGS
+from rdd_core.search.diversity import distinct
+from rdd_core.workflow import briefs
 
 CPU = torch.device("cpu")
 OURS, UNPOLISHED = "RDD", "RDD, no polish"
@@ -54,7 +58,7 @@ class Log:
 
 
 def contest(name, seed, effort):
-    problem = briefing.as_problem(briefing.as_brief(name).changed(pareto=False))
+    problem = briefs.as_problem(briefs.as_brief(name).changed(pareto=False))
     shared, domain = baseline.of(problem, CPU), problem.domain
     model = models.load(workspace.model_folder(domain.name, None), CPU)
     reward, _ = shared.reward, shared.starts
@@ -67,11 +71,9 @@ def contest(name, seed, effort):
     def result(method, log, finalists, seconds):
         vars(shared)["reward"], best = reward, None
         if len(finalists):
-            run = judging.scored(shared, finalists, {"verb": "optimize"}, silent)
-            winner = judging.verified(run, VERIFIED, silent).table.iloc[0]
-            if winner["feasible"] and (
-                winner["verification"] == "verified" or not domain.verifier()
-            ):
+            run = scoring.score(shared, finalists, {"verb": "optimize"}, silent)
+            winner = verify(run, VERIFIED, silent).table.iloc[0]
+            if winner["feasible"] and (winner["verification"] == "verified" or not domain.verifier):
                 best = float(winner["objective"])
         return {
             "case": Path(name).stem,
@@ -86,7 +88,7 @@ def contest(name, seed, effort):
     for method in (UNPOLISHED, OURS):
         (setup, log), began = entrant(), cpu_seconds()
         search = Search(setup)
-        for text, stage in search.stages(effort, polish=method == OURS):
+        for text, stage in search.stages(effort, method == OURS, setup.problem.domain.verifier):
             # The estimates x̂₀ that guidance scores on the way are not finished designs.
             log.on = text != "Fine-tuning"
             list(stage)
@@ -131,7 +133,7 @@ def summary(results):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("cases", nargs="*", default=[*brief.presets(), FERRY])
+    parser.add_argument("cases", nargs="*", default=[*preset_names(), FERRY])
     parser.add_argument("--effort", type=float, default=1.0)
     parser.add_argument("--log", type=Path, help="append results here, and summarise all it holds")
     options = parser.parse_args()

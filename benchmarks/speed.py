@@ -14,25 +14,26 @@ import numpy as np
 from common import arguments, seeds, show, timed
 
 import rdd_core as rdd  # before PyTorch, whose threads it configures
+from rdd_core.workflow.options import SamplingOptions
 
 # isort: split
 import plain
 import torch
 import waits
 
-from rdd_core import workflow
 from rdd_core.domain import Fidelity
 from rdd_core.hull.resistance import FAST, resistance
 from rdd_core.hull.sampling import random_hulls
 from rdd_core.method import optimizer
 from rdd_core.runtime.compute import dense, quick_dtype
 from rdd_core.runtime.progress import silent
+from rdd_core.workflow.setup import set_up
 
 PAPERS = ("airfoil-paper", "hull-paper")
 
 
-def set_up(brief, seed):
-    return workflow.set_up(brief, None, "physics", seed, "cpu", silent)
+def seeded(brief, seed):
+    return set_up(brief, SamplingOptions(seed=seed, device="cpu"))
 
 
 def row(work, ours, baseline, theirs, target):
@@ -69,7 +70,7 @@ def in_batches(sections, size):
 def sampling(seed):
     rows, shares, most = [], [], peak()
     for brief in PAPERS:
-        setup, work = set_up(brief, seed), f"1,000 of `{brief}`, M = 10"
+        setup, work = seeded(brief, seed), f"1,000 of `{brief}`, M = 10"
         generate = partial(rdd.generate, brief, seed=seed, verify=0, device="cpu")
         ours, run = timed(partial(generate, count=1000), 3)
         problem, source = setup.problem, Fidelity.FAST
@@ -101,10 +102,10 @@ def physics(seed):
 
 def history(brief, algorithm, seed):
     """(seconds, median reward of unguided samples) after each round."""
-    setup, rounds = set_up(brief, seed), []
-    optimizer.finetuned(setup, "paper", 1, silent)  # loads what both need
+    setup, rounds = seeded(brief, seed), []
+    optimizer.finetune(setup, "paper", 1, silent)  # loads what both need
     began = time.perf_counter()
-    optimizer.finetuned(
+    optimizer.finetune(
         setup,
         algorithm,
         None,

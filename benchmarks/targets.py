@@ -11,12 +11,15 @@ import torch
 from common import arguments, seeds, show
 
 import rdd_core as rdd
-from rdd_core import registry, workflow, workspace
+from rdd_core import registry
 from rdd_core.airfoil import dataset
 from rdd_core.diffusion import model as models
 from rdd_core.diffusion.sampling import sample
+from rdd_core.domain import complete_brief
 from rdd_core.results import novelty
+from rdd_core.runtime import workspace
 from rdd_core.views import Designs
+from rdd_core.workflow.export import export_designs
 
 RANGES = {"cl": (-0.15, 1.5), "cd": (0.004, 0.015), "thickness": (0.05, 0.25)}
 PAPER_RANGES = {"cl": (-0.1701, 3.21), "cd": (0.0038, 0.0814)}
@@ -25,7 +28,7 @@ DOMAIN = registry.find("airfoil")
 
 def exported_metrics(sections):
     rows = []
-    files = workflow.exported(
+    files = export_designs(
         "airfoil", Designs([f"a{i}" for i in range(len(sections))], sections), "dat"
     )
     for data in files.values():
@@ -38,8 +41,8 @@ def exported_metrics(sections):
 
 def conditioned(model, targets, count, seed, scale):
     """Classifier-free guidance alone: no reward, and no setting of the thickness."""
-    brief = DOMAIN.complete(rdd.amended("airfoil", targets=targets))
-    predict = model.predictor(DOMAIN.conditions(brief), scale)
+    brief = complete_brief(DOMAIN, rdd.amended("airfoil", targets=targets))
+    predict = model.predictor(DOMAIN.training.conditioning(brief), scale)
     origins, generator = torch.zeros(count, model.codec.size), torch.Generator().manual_seed(seed)
     z = sample(predict, model.schedule, origins, generator)
     return dataset.with_open_tail(model.codec.decode(z)).double().numpy()

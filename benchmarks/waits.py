@@ -22,7 +22,8 @@ import numpy as np
 from common import show
 from playwright.sync_api import sync_playwright
 
-from rdd_core.results import runs
+from rdd_core.results.run import Run
+from rdd_core.results.store import load_run
 
 AIRFOIL, HULL = "glider", "container-ship"
 PAGES = ("Brief", "Compare", "Shortlist", "Runs", "Own data", "Generate")
@@ -175,13 +176,13 @@ def _large_run(page, home):
     """The rows are copies of a small run's, with scattered figures."""
     page.get_by_role("button", name="Save run").click()
     page.wait_for_url("**run=*")
-    small = runs.load(next((home / "runs").iterdir()))
+    small = load_run(next((home / "runs").iterdir()))
     table = small.table.loc[small.table.index.repeat(ROWS // len(small.table))]
     table = table.reset_index(drop=True).assign(sample=range(ROWS))
     figures = [*small.problem.reported_columns(), "objective", "estimate"]
     table[figures] *= np.random.default_rng(0).normal(1, 0.002, (ROWS, 1))
-    settings = small.record["settings"] | {"count": ROWS}
-    runs.Run(table, small.record | {"settings": settings}).save(home / "runs" / "large")
+    settings = small.record.settings | {"count": ROWS}
+    Run(table, small.record.changed(settings=settings)).save(home / "runs" / "large")
     page.goto(page.url.partition("?")[0] + "?run=large")
     _since(page, 0, ALL_PLOTS)
     times = [

@@ -6,16 +6,17 @@ from pages.widgets.asking import choice, editor
 from pages.widgets.shell import frame, link, memo, state
 from pages.widgets.shell.text import escaped
 from pages.widgets.showing import downloads
-from rdd_core import brief as briefs
 from rdd_core import registry
-from rdd_core.plots.words import summary
-from rdd_core.problems.briefing import as_problem
+from rdd_core.briefs.loading import brief_from_toml
+from rdd_core.domain import complete_brief
+from rdd_core.reports.words import summary
+from rdd_core.workflow.briefs import as_problem
 
 
 def load() -> None:
     if file := st.session_state["brief_file"]:
         with frame.guarded():
-            state.adopt(briefs.from_toml(file.getvalue(), file.name))
+            state.adopt(brief_from_toml(file.getvalue(), file.name))
             link.close_run()
 
 
@@ -48,7 +49,7 @@ with frame.page("Brief"):
             downloads.brief(brief, "Save (.toml)")
         st.button("Discard changes", on_click=discard, help="Go back to the sidebar's brief.")
         if problem:
-            changed = problem.brief != domain.complete(original)
+            changed = problem.brief != complete_brief(domain, original)
             choice.publish(brief if changed else original)
             note = ":orange[**Changed, and not in use yet.**] " * changed
             st.caption(note + escaped(summary(problem)), width="stretch")

@@ -8,8 +8,8 @@ from pages.widgets.asking import picker
 from pages.widgets.shell import fields, frame, memo, state
 from pages.widgets.shell.text import escaped
 from pages.widgets.showing import downloads, drawings, onward, tables
-from rdd_core.plots.words import brief_name
 from rdd_core.problems.problem import Problem
+from rdd_core.reports.words import brief_name
 from rdd_core.views import Designs
 
 MOST = onward.MOST_COMPARED

@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 from pages.widgets.shell import frame, memo, state
 from pages.widgets.shell.text import escaped, number_column
 from pages.widgets.showing import downloads, drawings
-from rdd_core.plots import charts
-from rdd_core.plots.series import COLOURS, TRAINING
-from rdd_core.plots.words import with_unit
+from rdd_core.reports import charts
+from rdd_core.reports.series import COLOURS, TRAINING
+from rdd_core.reports.words import with_unit
 from rdd_core.views import Designs
 
 ROWS, THUMBNAILS = 1000, 16
 
 
 def title(column: str) -> str:
-    if labels := domain.choices().get(column):
+    if labels := domain.own_data.choices.get(column):
         return f"{column} ({', '.join(f'{code} {label}' for code, label in enumerate(labels))})"
     metric = domain.metrics.get(column)
     return with_unit(metric.label, metric.unit) if metric else column
@@ -94,12 +94,16 @@ def listing(kept: pd.DataFrame) -> None:
         about = "The direction of the sort."
         falling = st.toggle("Largest first", True, "falling", help=about, persist_state="session")
         label = f"Download all {len(kept):,} rows (.csv)"
-        downloads.table(lambda: domain.written(kept), f"{domain.name}-data", label)
+        downloads.table(lambda: domain.own_data.written(kept), f"{domain.name}-data", label)
     rows = kept[order].sort_values(ascending=not falling).index if order else kept.index
     config = {
-        column: number_column(title(column)) for column in kept if column not in domain.choices()
+        column: number_column(title(column))
+        for column in kept
+        if column not in domain.own_data.choices
     }
-    st.dataframe(domain.written(kept.loc[rows[:ROWS]]), column_config=config | {"_index": "Design"})
+    st.dataframe(
+        domain.own_data.written(kept.loc[rows[:ROWS]]), column_config=config | {"_index": "Design"}
+    )
 
 
 with frame.page("Training data"):

@@ -10,19 +10,20 @@ from pages.widgets.generating import controls, series
 from pages.widgets.generating.controls import Sampling
 from pages.widgets.shell import frame, link, state
 from pages.widgets.stored import contrast, shelf
-from rdd_core import jobs, workspace
+from rdd_core import jobs
 from rdd_core.plots import palette
-from rdd_core.plots.series import GUIDED
-from rdd_core.plots.words import brief_name
 from rdd_core.problems.problem import Problem
-from rdd_core.results import keeping
+from rdd_core.reports.series import GUIDED
+from rdd_core.reports.words import brief_name
+from rdd_core.results import annotations
+from rdd_core.runtime import workspace
 
 TRIAL = Sampling(model="", reward="physics", candidates=10, temperature=0.0, count=64, seed=0)
 
 
 def listed(folder: Path, card: dict[str, Any]) -> dict[str, Any]:
     return {
-        "Name": keeping.notes(folder).name or None,
+        "Name": annotations.read(folder).name or None,
         "Kind": controls.model_kind(card),
         "Saved": "Comes with RDD" if workspace.is_shipped(folder) else shelf.saved_at(folder),
         "Seed": card.get("seed"),
@@ -54,7 +55,7 @@ def compare(problem: Problem, chosen: list[Path]) -> None:
         [
             replace(
                 series.generated(GUIDED, problem, replace(TRIAL, model=folder.name), bar),
-                name=keeping.notes(folder).name or folder.name,
+                name=annotations.read(folder).name or folder.name,
                 colour=palette.colour(index),
             )
             for index, folder in enumerate(chosen)

@@ -11,12 +11,16 @@ from pages.widgets.shell import frame, state
 from pages.widgets.shell.text import escaped, number_column
 from pages.widgets.showing import drawings
 from pages.widgets.stored import shelf
-from rdd_core import surrogate, workflow
-from rdd_core.plots import charts, palette
-from rdd_core.plots.words import brief_name
+from rdd_core.method import reward_model
+from rdd_core.own_data.domain import measured_domain
+from rdd_core.plots import palette
 from rdd_core.problems.problem import Problem
-from rdd_core.results import comparing, keeping
-from rdd_core.table.briefing import measured_domain
+from rdd_core.reports import charts
+from rdd_core.reports.words import brief_name
+from rdd_core.results import annotations
+from rdd_core.surrogates.trees import HELD_OUT
+from rdd_core.workflow.fit import fit
+from rdd_core.workflow.options import FitOptions
 
 HELP = {
     "trees": "More trees fit better, and take longer to train and to ask.",
@@ -29,21 +33,21 @@ SPLITS = {"random": "Rows at random", "family": "Whole families"}
 
 def settings() -> dict[str, Any]:
     chosen: dict[str, Any] = {}
-    for name, field in surrogate.FIELDS.items():
-        kind = type(getattr(surrogate.Settings, name))
+    for name, about in HELP.items():
+        option = FitOptions.described()[name]
+        assert option.limits
         chosen[name] = st.number_input(
-            field.label,
-            kind(field.low),
-            kind(field.high),
-            kind(field.default),
-            format="%d" if kind is int else "%g",
+            option.label,
+            *option.limits,
+            getattr(FitOptions, name),
+            format="%d" if option.kind is int else "%g",
             key=f"xgboost:{name}",
             persist_state="session",
-            help=HELP.get(name, field.help),
+            help=about,
         )
     chosen["split"] = st.radio(
-        f"Hold out {surrogate.HELD_OUT:.0%} as",
-        surrogate.SPLITS,
+        f"Hold out {HELD_OUT:.0%} as",
+        SPLITS,
         format_func=SPLITS.__getitem__,
         key="xgboost:split",
         persist_state="session",
@@ -65,19 +69,19 @@ def learned(problem: Problem) -> None:
     """The models that the user's own outputs are predicted by."""
     frame.heading("Fit to your data", "Each row is predicted by a model that never saw its group.")
     with frame.progress() as report:
-        known = measured_domain(problem.brief).knowledge(report)
+        known = measured_domain(problem.brief).own_data.predictors(report)
     for warning in known.warnings():
         st.warning(escaped(warning))
     left, right = st.columns(2)
     rows = [
         {"Output": name, "Chosen": each.quality["model"], "Held-out R²": each.quality["r2"]}
         | {f"Mean error: {model}": error for model, error in each.quality["errors"].items()}
-        for name, each in known.predictors.items()
+        for name, each in known.by_output.items()
     ]
     right.dataframe(pd.DataFrame(rows), hide_index=True)
-    name = right.selectbox("Output", list(known.predictors), help="The one to plot.")
+    name = right.selectbox("Output", list(known.by_output), help="The one to plot.")
     with left:
-        parity(known.predictors[name].quality, f"{name}, measured", f"{name}, predicted", "fit")
+        parity(known.by_output[name].quality, f"{name}, measured", f"{name}, predicted", "fit")
 
 
 def quality(problem: Problem, card: dict[str, Any]) -> None:
@@ -122,7 +126,7 @@ def stored(cards: dict[Path, dict[str, Any]]) -> Path:
 
     def label(folder: Path) -> str:
         words = "{trees} trees of depth {depth}, {split} split".format(**cards[folder]["settings"])
-        return f"{keeping.notes(folder).name or words} ({folder.name})"
+        return f"{annotations.read(folder).name or words} ({folder.name})"
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = "Newest first."
@@ -137,7 +141,7 @@ with frame.page("Reward model"):
     problem = state.current_problem()
     with st.sidebar:
         chosen = settings()
-    if problem.domain.outputs:
+    if problem.domain.own_data.outputs:
         learned(problem)
     frame.heading(
         "Reward model",
@@ -146,8 +150,8 @@ with frame.page("Reward model"):
     )
     if st.button("Train", type="primary", help="With the sidebar's settings. Stay on this page."):
         with frame.progress() as report:
-            workflow.fit(problem.brief, report=report, **chosen)
-    cards = comparing.reward_models(problem)
+            fit(problem.brief, report=report, **chosen)
+    cards = reward_model.stored(problem)
     if not cards:
         st.info("No reward model has been trained for this brief yet. Press Train.")
         st.stop()

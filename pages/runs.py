@@ -7,28 +7,30 @@ import streamlit as st
 
 from pages.widgets.shell import background, frame, link
 from pages.widgets.stored import contrast, kept, shelf
-from rdd_core import jobs, workspace
+from rdd_core import jobs
 from rdd_core.plots import palette
-from rdd_core.plots.series import Series
-from rdd_core.results import keeping
+from rdd_core.reports.series import Series
+from rdd_core.results import annotations
+from rdd_core.results.record import Record, read_record
 from rdd_core.runtime import storage
+from rdd_core.workflow import catalogue
 
 VERBS = {"optimize": "Optimised", "generate": "Generated", "simulate": "Simulated"}
 
 
-def listed(folder: Path, record: dict[str, Any]) -> dict[str, Any]:
-    brief, settings, notes = record["brief"], record["settings"], keeping.notes(folder)
+def listed(folder: Path, record: Record) -> dict[str, Any]:
+    brief, settings, notes = record.brief, record.settings, annotations.read(folder)
     return {
         "Name": notes.name or None,
-        "Brief": brief.get("name") or brief.get("domain"),
+        "Brief": brief.name or brief.domain,
         "Saved": shelf.saved_at(folder),
-        "Made by": VERBS.get(record["verb"]),
+        "Made by": VERBS.get(record.verb),
         "Designs": settings.get("count"),
         "Starred": len(notes.stars),
         "M": settings.get("candidates"),
         "α": settings.get("temperature"),
-        "Seed": record["seed"],
-        "Model": record.get("model"),
+        "Seed": record.seed,
+        "Model": record.model,
         "Id": folder.name,
     }
 
@@ -57,7 +59,11 @@ with frame.page("Runs"):
                 query_params={"run": job.id},
             )
     shelf.unreadable("runs", "run")
-    records = workspace.listing("runs")
+    records = {
+        Path(entry["folder"]): read_record(Path(entry["folder"]))
+        for entry in catalogue.runs()
+        if entry["verb"]
+    }
     if not records:
         st.info("No run is saved yet. On Generate, press Save run or Optimise.")
         st.page_link("pages/generate.py", label="Go to Generate", icon=frame.ARROW)

@@ -12,10 +12,11 @@ from pages.widgets.shell import frame, memo
 from pages.widgets.shell.text import escaped, number_column
 from pages.widgets.showing import downloads, drawings, onward
 from pages.widgets.stored import kept
+from rdd_core.domain import parameter_table
 from rdd_core.plots import palette
-from rdd_core.plots.words import brief_name
-from rdd_core.results import keeping
-from rdd_core.results.runs import Run
+from rdd_core.reports.words import brief_name
+from rdd_core.results import annotations
+from rdd_core.results.run import Run
 from rdd_core.views import Designs
 
 THUMBNAILS = 24
@@ -32,7 +33,7 @@ class Star:
 def by_domain() -> dict[str, list[Star]]:
     """A run that cannot be read gets a message, and does not hide the others."""
     found: dict[str, list[Star]] = {}
-    for folder, rows in keeping.shortlist().items():
+    for folder, rows in annotations.shortlist().items():
         with frame.guarded():
             run, source = kept.load(folder), kept.title(folder)
             stars = [Star(folder, run, source, row) for row in rows]
@@ -74,7 +75,7 @@ def show(stars: list[Star]) -> None:
         downloads.designs(problem.domain, chosen)
         parameters = designs(stars, list(range(len(stars)))).parameters
         downloads.table(
-            lambda: pd.concat([table, problem.domain.frame(parameters)], axis=1),
+            lambda: pd.concat([table, parameter_table(problem.domain, parameters)], axis=1),
             "shortlist",
             "Download the list (.csv)",
         )
@@ -82,7 +83,7 @@ def show(stars: list[Star]) -> None:
         about = "Take the ticked designs off the shortlist. They stay in their runs."
         if st.button("Unstar", disabled=not ticked, help=about):
             for row in ticked:
-                keeping.star(stars[row].folder, [stars[row].row], on=False)
+                annotations.star(stars[row].folder, [stars[row].row], on=False)
             st.rerun()
     first = Designs(chosen.names[:THUMBNAILS], chosen.parameters[:THUMBNAILS])
     drawings.gallery(problem.domain, first, "starred", palette.colour(0))

@@ -7,8 +7,8 @@ from pages.widgets.shell import background, frame, state
 from pages.widgets.shell.text import escaped
 from rdd_core import jobs
 from rdd_core.domain import Domain, Fidelity
-from rdd_core.plots.words import brief_name
 from rdd_core.problems.problem import Problem
+from rdd_core.reports.words import brief_name
 
 JOBS_SHOWN = 8
 
@@ -44,7 +44,7 @@ def pretraining(domain: Domain) -> None:
     st.caption(escaped(f"Teach a new model what {domain.title.lower()} look like."))
     denoiser = st.selectbox(
         "Denoiser",
-        list(domain.recipes),
+        list(domain.training.recipes),
         format_func=controls.denoiser_label,
         key=f"denoiser:{domain.name}",
         persist_state="session",
@@ -54,7 +54,7 @@ def pretraining(domain: Domain) -> None:
         "Steps",
         1,
         100_000_000,
-        domain.recipes[denoiser].steps,
+        domain.training.recipes[denoiser].steps,
         1000,
         key=f"steps:{domain.name}:{denoiser}",
         persist_state="session",

@@ -16,9 +16,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from rdd_core import workspace
+import rdd_core
+from rdd_core.briefs.schema import parse_brief
 from rdd_core.errors import InputError, unknown
-from rdd_core.runtime import storage
+from rdd_core.runtime import storage, workspace
 from rdd_core.runtime.progress import Progress
 
 VERBS = {"train": "models", "finetune": "models", "generate": "runs", "optimize": "runs"}
@@ -31,10 +32,12 @@ _RESERVE_BYTES = 1 << 16  # given up on failure, so that even a full disk has ro
 
 @dataclass(frozen=True)
 class Status:
-    """Attributes:
-    state: "starting", "running", "done", "cancelled" or "failed"; `text` then says why.
-    curves: the points reported so far, such as {"step": 200, "loss": 0.8}.
-    leaders: the parameters of the best designs so far.
+    """How far a job has come.
+
+    Attributes:
+        state: "starting", "running", "done", "cancelled" or "failed"; `text` then says why.
+        curves: the points reported so far, such as {"step": 200, "loss": 0.8}.
+        leaders: the parameters of the best designs so far.
     """
 
     state: str = "starting"
@@ -149,12 +152,10 @@ def _work(job: Job) -> None:
     with FileLock(job.folder / "lock"):
         write()
         try:
-            from rdd_core import brief, workflow
-
             options = dict(job.options)
             if isinstance(options.get("brief"), dict):
-                options["brief"] = brief.parse(options["brief"])
-            getattr(workflow, job.verb)(**options, out=job.result, report=report)
+                options["brief"] = parse_brief(options["brief"])
+            getattr(rdd_core, job.verb)(**options, out=job.result, report=report)
             write(state="done", done=1.0, text="Done")
         except _CancelledError:
             write(state="cancelled", text="Cancelled")

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from rdd_core.brief import Brief
-from rdd_core.domain import Field
+from rdd_core.briefs.schema import Brief
+from rdd_core.errors import InputError
+from rdd_core.fields import Field
 from rdd_core.formats.files import Upload
 
 if TYPE_CHECKING:
@@ -23,6 +24,24 @@ class Designs:
     names: Sequence[str]
     parameters: NDArray
     notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A user's designs to learn from.
+
+    Attributes:
+        designs: (n, d) the usable ones.
+        values: what else their file says of each, indexed by its row in that file.
+        names: for each, the names that a table of values might call it by.
+        dropped: why each of the other designs cannot be used.
+    """
+
+    designs: NDArray
+    values: "DataFrame"
+    names: list[tuple[str, ...]]
+    dropped: list[str]
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,9 +64,11 @@ class Exporter:
 
 
 class Views(ABC):
-    """Attributes:
-    exporters: by format; the first is the default.
-    inspection_fields: the options of `inspect`. One from 0 to 1 with no unit is a switch.
+    """The drawings, readers and exporters of one domain.
+
+    Attributes:
+        exporters: by format; the first is the default.
+        inspection_fields: the options of `inspect`. One from 0 to 1 with no unit is a switch.
     """
 
     exporters: Mapping[str, Exporter]
@@ -74,6 +95,10 @@ class Views(ABC):
     @abstractmethod
     def read(self, upload: Upload) -> Designs:
         """The designs in a user's file."""
+
+    def read_examples(self, upload: Upload) -> Examples:
+        """The designs in a user's file that are fit to train a model on, and their other values."""
+        raise InputError("Designs of this kind cannot be loaded as training data.")
 
     def claims(self, upload: Upload) -> bool:
         """Whether a file of unstated domain is plainly one of this domain's."""

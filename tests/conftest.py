@@ -1,4 +1,5 @@
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,3 +19,14 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RDD_HOME", str(folder))
         yield folder
+
+
+@pytest.fixture
+def use_verifier(monkeypatch):
+    """Give a domain a verifier, named Oracle, that answers with `verify(x, brief, wanted)`."""
+
+    def use(domain, verify):
+        oracle = SimpleNamespace(name="Oracle", verify=verify, cost=lambda brief, wanted: 0.1)
+        monkeypatch.setattr(type(domain), "verifier", oracle)
+
+    return use

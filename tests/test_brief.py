@@ -2,28 +2,29 @@ import pytest
 import torch
 
 import rdd_core as rdd
-from rdd_core import brief
+from rdd_core.briefs.loading import brief_from_toml, load_brief, preset_names
 from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
-from rdd_core.problems import baseline, briefing
+from rdd_core.problems import baseline
+from rdd_core.workflow import briefs
 
 CPU = torch.device("cpu")
 
 
 def problem_of(text):
-    return briefing.as_problem(brief.from_toml(text.encode()))
+    return briefs.as_problem(brief_from_toml(text.encode()))
 
 
-@pytest.mark.parametrize("name", brief.presets())
+@pytest.mark.parametrize("name", preset_names())
 def test_a_preset_survives_toml_and_completing_it_again(name):
-    whole = briefing.as_problem(name).brief
-    assert brief.from_toml(whole.to_toml().encode()) == whole
-    assert briefing.as_problem(whole).brief == whole
+    whole = briefs.as_problem(name).brief
+    assert brief_from_toml(whole.to_toml().encode()) == whole
+    assert briefs.as_problem(whole).brief == whole
 
 
 def test_a_byte_order_mark_and_windows_line_ends_change_nothing():
-    text = brief.load("glider").to_toml()
-    assert brief.from_toml(text.replace("\n", "\r\n").encode("utf-8-sig")) == brief.load("glider")
+    text = load_brief("glider").to_toml()
+    assert brief_from_toml(text.replace("\n", "\r\n").encode("utf-8-sig")) == load_brief("glider")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_a_limit_holds_at_every_point_and_an_objective_is_the_weighted_mean():
         objectives = [{metric = "cd", goal = "minimize"}]
         limits = [{metric = "cl", max = 0.7}]
     """)
-    x = torch.tensor(briefing.find_design(problem.domain, "naca2412").parameters).float()
+    x = torch.tensor(briefs.find_design(problem.domain, "naca2412").parameters).float()
     found = problem.measure(x, Fidelity.FINAL, problem.reported_columns())
     assert problem.objective(found) == pytest.approx((3 * found["cd@a"] + found["cd@b"]).item() / 4)
     broken = [b.label for b in problem.bounds if b.slack(found) < 0]
@@ -85,12 +86,10 @@ def test_default_limits_give_way_to_the_briefs_own():
 
 
 def test_the_reward_is_in_spreads_of_the_training_data_and_penalises_broken_limits():
-    free = baseline.of(briefing.as_problem("airfoil"), CPU)
-    tight = baseline.of(
-        briefing.as_problem(rdd.amended("airfoil", require=["thickness>=0.11"])), CPU
-    )
+    free = baseline.of(briefs.as_problem("airfoil"), CPU)
+    tight = baseline.of(briefs.as_problem(rdd.amended("airfoil", require=["thickness>=0.11"])), CPU)
     x, values = free.sample
-    gains = free.reward.standing(values).gains
+    gains = free.reward.fitness(values).gains
     assert gains.median() == pytest.approx(0, abs=0.01)
     assert gains.std() == pytest.approx(1, abs=0.15)
     thickness = tight.sample[1]["thickness"]
@@ -100,8 +99,8 @@ def test_the_reward_is_in_spreads_of_the_training_data_and_penalises_broken_limi
 
 
 def test_a_cost_that_is_positive_in_training_can_be_taken_through_zero():
-    reward = baseline.of(briefing.as_problem(rdd.amended("airfoil", minimize=["area"])), CPU).reward
+    reward = baseline.of(briefs.as_problem(rdd.amended("airfoil", minimize=["area"])), CPU).reward
     values = {column: torch.ones(4) for column in reward.problem.columns}
-    gains = reward.standing(values | {"area": torch.tensor([0.2, 0.1, 0.05, -0.01])}).gains[:, 0]
+    gains = reward.fitness(values | {"area": torch.tensor([0.2, 0.1, 0.05, -0.01])}).gains[:, 0]
     assert (gains.diff() > 0).all()
     assert gains.diff()[0].item() == pytest.approx(gains.diff()[1].item(), rel=1e-3)

@@ -14,23 +14,25 @@ import torch
 from torch.testing import assert_close
 
 import rdd_core as rdd
-from rdd_core import surrogate, workflow
 from rdd_core.diffusion import model as models
 from rdd_core.diffusion import training
 from rdd_core.diffusion.finetuning import reward_weighted_mle
 from rdd_core.diffusion.sampling import Guidance, sample
 from rdd_core.diffusion.schedule import Schedule
-from rdd_core.method.forest import forest
+from rdd_core.method import reward_model
 from rdd_core.problems import reward as rewards
 from rdd_core.runtime import chunks, storage
-from rdd_core.runtime.progress import silent
+from rdd_core.surrogates.forest import forest
+from rdd_core.surrogates.trees import TreeSettings, regress
+from rdd_core.workflow.options import SamplingOptions
+from rdd_core.workflow.setup import set_up
 
 CPU, META = torch.device("cpu"), torch.device("meta")
 FEW = Schedule(steps=2)
 
 
 def on_meta(brief):
-    setup = workflow.set_up(brief, None, "physics", 0, "cpu", silent)
+    setup = set_up(brief, SamplingOptions(device="cpu"))
     reward = setup.baseline.reward
     moved = {name: value.to(META) for name, value in vars(reward).items() if torch.is_tensor(value)}
     model = models.load(storage.ROOT / "models" / "airfoil", META)
@@ -51,7 +53,7 @@ def test_guided_sampling_stays_on_the_device(brief):
 
 def test_sampling_under_xgboost_stays_on_the_device():
     model, reward = on_meta("airfoil")
-    fitted = surrogate.fit(reward.problem, surrogate.Settings(trees=2, depth=2))
+    fitted = reward_model.fit(reward.problem, TreeSettings(2, 2, 0.1, 1, 0), "random")
     assert sampled(model, reward.by(fitted.measure)).is_meta
 
 
@@ -59,7 +61,7 @@ def test_sampling_under_xgboost_stays_on_the_device():
 def test_training_stays_on_the_device(name):
     model = models.load(storage.ROOT / "models" / name, META)
     data = torch.empty(50, model.codec.size, device=META)
-    given = torch.empty(50, len(model.conditions), device=META)
+    given = torch.empty(50, len(model.conditioning), device=META)
     (loss,) = training.pretrain(model.denoiser, FEW, data, given, torch.Generator(), 1, context=2)
     assert loss.is_meta
 
@@ -78,7 +80,7 @@ def test_a_forest_predicts_as_xgboost_does_with_missing_values_and_ties():
     x = rng.normal(size=(900, 4)).round(1).astype(np.float32)
     y = 3 + x[:, 0] * x[:, 1] - np.abs(x[:, 2])
     x[rng.random(x.shape) < 0.1] = np.nan
-    booster = surrogate.regress(x, y, surrogate.Settings(trees=30, depth=6)).booster
+    booster = regress(x, y, TreeSettings(30, 6, 0.08, 0.8, 0)).booster
     expected = torch.tensor(booster.inplace_predict(x))
     # Only the order of adding 30 single-precision leaves differs.
     assert_close(forest(booster, CPU).predict(torch.tensor(x)), expected, atol=1e-5, rtol=0)

@@ -11,14 +11,15 @@ import pandas as pd
 import pytest
 
 import rdd_core as rdd
-from rdd_core import brief, registry
+from rdd_core import registry
+from rdd_core.briefs.loading import brief_from_toml
 from rdd_core.cli import main
 from rdd_core.cli.options import parser
 from rdd_core.formats.files import zipped
 from rdd_core.hull.parameters import LABELS
 from rdd_core.method import pretraining
-from rdd_core.problems import briefing
 from rdd_core.runtime.storage import ROOT
+from rdd_core.workflow import briefs
 
 SMALL = {
     "generate": "-n 4 -M 2 --verify 0",
@@ -53,8 +54,8 @@ def run(words):
 def own_files(tmp_path, monkeypatch):
     """The files that the page on own data names. Their models are barely trained."""
     monkeypatch.chdir(tmp_path)
-    train = pretraining.pretrained
-    monkeypatch.setattr(pretraining, "pretrained", lambda d, k, _, *rest: train(d, k, 3, *rest))
+    train = pretraining.pretrain
+    monkeypatch.setattr(pretraining, "pretrain", lambda d, k, _, *rest: train(d, k, 3, *rest))
     depth = np.linspace(100, 500, 12)
     girders = {"material": ["steel", "oak"] * 6, "depth": depth}
     girders |= {"cost": depth + np.resize([50, 0], 12), "stress": 3e4 / depth}
@@ -72,7 +73,7 @@ def test_the_python_example_meets_its_targets():
 
 
 def test_the_example_brief_is_valid():
-    problem = briefing.as_problem(brief.from_toml(blocks("docs/briefs.md", "toml")[0].encode()))
+    problem = briefs.as_problem(brief_from_toml(blocks("docs/briefs.md", "toml")[0].encode()))
     assert "stall_margin@loiter" in problem.columns
 
 
@@ -99,7 +100,7 @@ def test_the_examples_on_own_data_run(own_files):
     fleet.assign(towed_resistance=np.arange(12.0) + 0.5).to_csv("fleet.csv", index=False)
 
     for number, words in enumerate(commands("docs/own-data.md")):
-        if "xfoil" in words and not registry.find("airfoil").verifier():
+        if "xfoil" in words and not registry.find("airfoil").verifier:
             continue
         run([*words, "--out", f"run{number}"] if words[0] != "propose" else words)
         if words[0] == "propose":

@@ -8,9 +8,9 @@ import time
 import pytest
 
 import rdd_core as rdd
-from rdd_core import jobs, workspace
-from rdd_core.results import repeating
-from rdd_core.runtime import storage
+from rdd_core import jobs
+from rdd_core.runtime import storage, workspace
+from rdd_core.workflow import repeat
 
 
 def wait_for(job, condition):
@@ -63,7 +63,7 @@ def test_a_killed_job_has_failed_and_leaves_no_model(monkeypatch):
 
 def test_a_job_repeats_a_run_and_is_deleted_with_it():
     run = rdd.generate("glider", count=4, candidates=2, seed=5, verify=0)
-    verb, options = repeating.repetition(run)
+    verb, options = repeat.repetition(run)
     job = jobs.start(verb, "Again", **options)
 
     assert wait_for(job, lambda status: not status.active).state == "done"

@@ -11,11 +11,13 @@ from pathlib import Path
 import pytest
 
 import rdd_core as rdd
-from rdd_core import workspace
 from rdd_core.cli import main
 from rdd_core.errors import InputError
-from rdd_core.results import keeping, repeating
-from rdd_core.runtime import storage
+from rdd_core.results import annotations
+from rdd_core.results.store import renew_run
+from rdd_core.runtime import storage, workspace
+from rdd_core.workflow import figures, repeat
+from rdd_core.workflow.command_line import shell_line
 
 OLD = Path(__file__).parent / "format1" / "files"
 
@@ -25,7 +27,7 @@ def command(*words):
 
 
 def changed(run, **record):
-    return rdd.Run(run.table, run.record | record)
+    return rdd.Run(run.table, run.record.changed(**record))
 
 
 @pytest.fixture
@@ -42,8 +44,8 @@ def test_names_and_stars_are_listed_and_leave_the_run_untouched(kept, capsys):
     assert command("star", kept, 2, "--off") == 0
     capsys.readouterr()
 
-    assert keeping.notes(kept) == keeping.Notes("../=Wing <b>", (0, 2))
-    assert keeping.shortlist() == {kept: (0, 2)}
+    assert annotations.read(kept) == annotations.Annotations("../=Wing <b>", (0, 2))
+    assert annotations.shortlist() == {kept: (0, 2)}
     assert before == {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in before}
     assert command("runs", "--json") == 0
     (entry,) = json.loads(capsys.readouterr().out)
@@ -78,10 +80,11 @@ def test_a_report_has_the_runs_name_and_command_and_overwrites_nothing(kept, tmp
 
 
 def test_the_figures_command_passes_its_options_on_and_writes_the_files(tmp_path, monkeypatch):
-    def figures(seed, quick, device, report):
-        return {"figures.html": f"{seed} {quick} {device}".encode()}
+    def study(task, scale, seed, device, on_progress):
+        return f"{seed} {scale is figures.QUICK} {device}".encode()
 
-    monkeypatch.setattr("rdd_core.reports.papers.figures", figures)
+    monkeypatch.setattr(figures, "run_study", study)
+    monkeypatch.setattr(figures.papers, "files", lambda studies, _: {"figures.html": studies[0]})
 
     assert command("figures", "--seed", 4, "--quick", "--device", "cpu", "--out", tmp_path) == 0
     assert (tmp_path / "figures.html").read_text() == "4 True cpu"
@@ -89,14 +92,14 @@ def test_the_figures_command_passes_its_options_on_and_writes_the_files(tmp_path
 
 def test_writers_at_once_lose_no_star_and_no_name(kept):
     run = rdd.load(kept)
-    folder = rdd.keep(changed(run, settings=run.record["settings"] | {"count": 24}))
+    folder = rdd.keep(changed(run, settings=run.record.settings | {"count": 24}))
     with ThreadPoolExecutor(6) as pool:
-        writes = [pool.submit(keeping.star, folder, [row]) for row in range(12)]
-        writes.append(pool.submit(keeping.rename, folder, "Shared"))
-        writes += [pool.submit(keeping.star, folder, [row]) for row in range(12, 24)]
+        writes = [pool.submit(annotations.star, folder, [row]) for row in range(12)]
+        writes.append(pool.submit(annotations.rename, folder, "Shared"))
+        writes += [pool.submit(annotations.star, folder, [row]) for row in range(12, 24)]
 
     assert not any(write.exception() for write in writes)
-    assert keeping.notes(folder) == keeping.Notes("Shared", tuple(range(24)))
+    assert annotations.read(folder) == annotations.Annotations("Shared", tuple(range(24)))
 
 
 @pytest.mark.parametrize(
@@ -104,26 +107,26 @@ def test_writers_at_once_lose_no_star_and_no_name(kept):
     [(b'{"format": 1, "stars": "1"}', "damaged"), (b'{"format": 2}', "upgrade")],
 )
 def test_unreadable_notes_are_reported_and_never_overwritten(content, cause, kept):
-    (kept / keeping.NOTES).write_bytes(content)
+    (kept / annotations.NOTES).write_bytes(content)
 
-    assert keeping.notes(kept) == keeping.Notes() and cause in rdd.runs()[0]["problem"]
+    assert annotations.read(kept) == annotations.Annotations() and cause in rdd.runs()[0]["problem"]
     with pytest.raises(InputError, match=cause):
-        keeping.star(kept, [0])
-    assert (kept / keeping.NOTES).read_bytes() == content
+        annotations.star(kept, [0])
+    assert (kept / annotations.NOTES).read_bytes() == content
 
 
 def test_stars_follow_their_designs_when_a_run_grows(kept):
     run = rdd.load(kept)
-    keeping.star(kept, [0])
-    keeping.renew(kept, rdd.Run(run.table[::-1].reset_index(drop=True), run.record))
+    annotations.star(kept, [0])
+    renew_run(kept, rdd.Run(run.table[::-1].reset_index(drop=True), run.record))
 
-    assert keeping.notes(kept).stars == (2,)
+    assert annotations.read(kept).stars == (2,)
 
 
 def test_a_deleted_run_is_gone_and_a_late_star_does_not_bring_it_back(kept):
     assert command("delete", kept.name) == 0
     with pytest.raises(InputError, match=r"no run\.json"):
-        keeping.star(kept, [0])
+        annotations.star(kept, [0])
     assert not list(kept.parent.iterdir())
 
 
@@ -160,7 +163,7 @@ def table(folder):
 def test_a_presets_command_makes_the_same_table(tmp_path):
     options = {"count": 5, "candidates": 3, "temperature": 0.2, "seed": 7, "verify": 0}
     run = rdd.generate("glider", model="glider-finetuned", out=tmp_path / "a", **options)
-    words = shlex.split(repeating.command(run, tmp_path / "a"))
+    words = shlex.split(repeat.command(run, tmp_path / "a"))
 
     assert words[:3] == ["rdd", "generate", "glider"]
     assert command(*words[1:], "--out", tmp_path / "b") == 0
@@ -172,8 +175,11 @@ def test_any_other_brief_is_repeated_from_its_run_and_the_repeat_is_kept(capsys)
     run = rdd.optimize(brief, count=5, effort=0.01, polish=False, seed=3, verify=0)
     folder, before = rdd.keep(run), set(workspace.folders("runs"))
 
-    assert "optimize brief.toml --no-polish -n 5" in repeating.command(run)
-    assert repeating.command(run, folder) == f"rdd repeat {folder.name}"
+    assert (
+        "optimize brief.toml -n 5 --algorithm niches --effort 0.01 --no-polish"
+        in repeat.command(run)
+    )
+    assert repeat.command(run, folder) == f"rdd repeat {folder.name}"
     assert command("repeat", folder.name) == 0
     (again,) = set(workspace.folders("runs")) - before - {folder}
     assert table(again) == table(folder) and "is the same" in capsys.readouterr().out
@@ -186,7 +192,7 @@ def test_a_repeat_takes_the_very_reward_model_of_the_run():
     newer = shutil.copytree(folder, folder.with_name("9-newer"))
 
     again = rdd.repeat(run)
-    assert again.record["guide"] == run.record["guide"] and again.table.equals(run.table)
+    assert again.record.guide == run.record.guide and again.table.equals(run.table)
     rdd.delete([folder, newer])
     with pytest.raises(InputError, match=f"reward model, {folder.name}, has been deleted"):
         rdd.repeat(run)
@@ -203,12 +209,12 @@ def test_a_repeat_takes_the_very_reward_model_of_the_run():
 )
 def test_a_run_that_cannot_be_repeated_says_why(kind, record, cause, kept):
     with pytest.raises(InputError, match=f"cannot be repeated: .*{cause}"):
-        repeating.command(changed(rdd.load(OLD / f"{kind}-run"), **record))
+        repeat.command(changed(rdd.load(OLD / f"{kind}-run"), **record))
 
 
 def test_a_shell_takes_users_text_as_text():
     words = ["my run", "a;b", "$HOME", "a&b", "it's", "`id`", "(x)"]
-    line = repeating.shell_line([sys.executable, "-c", "import sys; print(sys.argv[1:])", *words])
+    line = shell_line([sys.executable, "-c", "import sys; print(sys.argv[1:])", *words])
     done = subprocess.run(line, shell=True, capture_output=True, text=True, check=True)
 
     assert done.stdout.strip() == str(words)
@@ -216,7 +222,7 @@ def test_a_shell_takes_users_text_as_text():
 
 def test_windows_gets_its_own_quotes(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
-    line = repeating.shell_line(["rdd", r"C:\runs\a", r"C:\R&D\my run"])
+    line = shell_line(["rdd", r"C:\runs\a", r"C:\R&D\my run"])
 
     assert line == r'rdd C:\runs\a "C:\R&D\my run"'
 
@@ -227,4 +233,6 @@ def test_help_and_lists_load_no_heavy_library(words):
     code += "from rdd_core.cli import main; sys.exit(main())"
     done = subprocess.run([sys.executable, "-c", code, words], capture_output=True, check=True)
 
-    assert not {b"torch", b"pandas", b"numpy", b"pydantic"} & set(done.stdout.split())
+    loaded = set(done.stdout.split())
+    assert not {b"torch", b"pandas", b"numpy"} & loaded
+    assert words != "--help" or b"pydantic" not in loaded  # the lists check records with it

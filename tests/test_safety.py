@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 
 import rdd_core as rdd
-from rdd_core import workflow
 from rdd_core.airfoil import xfoil
-from rdd_core.domain import Dataset
+from rdd_core.domain import datasets
+from rdd_core.domain.datasets import Dataset
 from rdd_core.errors import InputError
 from rdd_core.formats.files import Upload
 from rdd_core.formats.tabular import read_table
-from rdd_core.runtime import dataset_cache
 from rdd_core.runtime.storage import ROOT
 from rdd_core.views import Designs
+from rdd_core.workflow.export import export_designs
 
 OLD = Path(__file__).parent / "format1" / "files"
 RUNNERS = {
@@ -65,16 +65,16 @@ def test_an_array_of_objects_is_never_unpickled(tmp_path, monkeypatch):
         read_table(Upload("a.npy", file.getvalue()))
 
     data = Dataset(np.eye(3), np.arange(3), {}, ("three",))
-    dataset_cache.cached("set", lambda: data)
+    datasets.cached("set", lambda: data)
     np.savez(*(tmp_path / "cache").iterdir(), parameters=objects, groups=objects, notes=objects)
-    assert dataset_cache.cached("set", lambda: data) is data
+    assert datasets.cached("set", lambda: data) is data
     assert not (tmp_path / "ran").exists()
 
 
 def test_every_design_gets_a_file_of_its_own_whatever_it_is_called():
     names = ["../up", "a/b", "a:b", "A b", "NUL", "", "two\n0.5 0.5"]
     parameters = rdd.load(OLD / "airfoil-run").designs([0] * len(names)).parameters
-    files = workflow.exported("airfoil", Designs(names, parameters), "dat")
+    files = export_designs("airfoil", Designs(names, parameters), "dat")
 
     stems = ["up", "a_b", "a_b-3", "A_b-4", "_NUL", "design", "two_0.5_0.5"]
     assert list(files) == [f"{stem}.dat" for stem in stems]

@@ -18,9 +18,10 @@ import pytest
 
 import rdd_core as rdd
 from rdd_core.cli import main
-from rdd_core.domain import Dataset
+from rdd_core.domain import datasets
+from rdd_core.domain.datasets import Dataset
 from rdd_core.errors import InputError
-from rdd_core.runtime import dataset_cache, storage
+from rdd_core.runtime import storage
 
 OLD = Path(__file__).parent / "format1" / "files"
 NEW = {"table": b"new table", "record": b"new record"}
@@ -181,12 +182,12 @@ def test_a_damaged_or_newer_model_is_refused_and_hides_no_other(name, content, c
 def test_a_damaged_training_set_is_built_again(tmp_path, monkeypatch):
     monkeypatch.setenv("RDD_HOME", str(tmp_path))
     data = Dataset(np.eye(3), np.arange(3), {}, ("three",))
-    dataset_cache.cached("set", lambda: data)
+    datasets.cached("set", lambda: data)
     (path,) = (tmp_path / "cache").iterdir()
     path.write_bytes(path.read_bytes()[:300])
 
-    assert dataset_cache.cached("set", lambda: data) is data
-    assert dataset_cache.cached("set", None).notes == ("three",)
+    assert datasets.cached("set", lambda: data) is data
+    assert datasets.cached("set", None).notes == ("three",)
 
 
 @pytest.mark.filterwarnings("error")

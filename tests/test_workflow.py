@@ -12,17 +12,22 @@ import torch
 import trimesh
 
 import rdd_core as rdd
-from rdd_core import registry, workflow
+from rdd_core import registry
 from rdd_core.airfoil import xfoil
 from rdd_core.cli import main
-from rdd_core.domain import Fidelity, Verification
+from rdd_core.domain import Fidelity
+from rdd_core.domain.parts import Verification
 from rdd_core.hull.export import shipd_csv
 from rdd_core.method import generation
-from rdd_core.method.searching import Search
-from rdd_core.problems import briefing
-from rdd_core.results import judging, novelty, runs
+from rdd_core.method.stages import Search
+from rdd_core.results import novelty
+from rdd_core.results.store import load_run
+from rdd_core.results.verifying import verify
 from rdd_core.runtime import storage
 from rdd_core.runtime.progress import silent
+from rdd_core.workflow import briefs
+from rdd_core.workflow.options import SamplingOptions
+from rdd_core.workflow.setup import set_up
 
 
 def command(*words):
@@ -36,15 +41,15 @@ def guided():
 
 def test_guidance_lifts_airfoils_above_the_training_data_and_a_seed_repeats_it(guided):
     plain = rdd.generate("airfoil-paper", count=60, candidates=1, seed=1, verify=0)
-    training = guided.record["training"]
-    assert plain.table["objective"].median() == pytest.approx(training["median"], rel=0.3)
-    assert guided.table["objective"].median() > training["best"]
+    training = guided.record.training
+    assert plain.table["objective"].median() == pytest.approx(training.median, rel=0.3)
+    assert guided.table["objective"].median() > training.best
     assert guided.table.equals(rdd.generate("airfoil-paper", count=60, seed=1, verify=0).table)
 
 
 def test_a_run_is_saved_whole_and_exported_by_rank(guided, tmp_path):
     guided.save(tmp_path / "run")
-    again = runs.load(tmp_path / "run")
+    again = load_run(tmp_path / "run")
     pd.testing.assert_frame_equal(again.table, guided.table, check_dtype=False)
     assert again.record == guided.record
     assert command("export", tmp_path / "run", "--top", 11, "--out", tmp_path / "files") == 0
@@ -57,12 +62,12 @@ def test_a_shortlist_starts_with_the_best_and_differs_more_than_the_top(guided):
         x = torch.tensor(guided.designs(rows).parameters)
         return torch.pdist(guided.problem.domain.signature(x)).min()
 
-    rows = novelty.shortlist(guided, 5)
+    rows = novelty.diverse_rows(guided, 5)
     assert rows[0] == 0 and len(rows) == 5
     assert closest(rows) > closest(range(5))
 
 
-def test_verification_reorders_and_says_what_failed(guided, monkeypatch):
+def test_verification_reorders_and_says_what_failed(guided, use_verifier):
     domain, first = guided.problem.domain, torch.tensor(guided.designs([0]).parameters)
 
     def reversing(x, brief, wanted):
@@ -70,15 +75,14 @@ def test_verification_reorders_and_says_what_failed(guided, monkeypatch):
         ld = 1000 - domain.evaluate(x.float(), brief, wanted, Fidelity.FINAL)["ld"]
         return Verification({"ld": ld}, ["no convergence" * torch.allclose(r, first[0]) for r in x])
 
-    monkeypatch.setattr(domain, "verifier", lambda: "Oracle")
-    monkeypatch.setattr(domain, "verify", reversing)
-    table = judging.verified(guided, 3, silent).table
+    use_verifier(domain, reversing)
+    table = verify(guided, 3, silent).table
     assert table["sample"][:4].tolist() == guided.table["sample"][[3, 2, 1, 0]].tolist()
     assert table["solver"][:4].tolist() == ["Oracle"] * 3 + ["NeuralFoil xxxlarge"]
     assert table["verification"][:5].tolist() == ["verified"] * 3 + ["no convergence", ""]
 
 
-def test_estimates_do_not_push_verified_designs_off_the_front(monkeypatch):
+def test_estimates_do_not_push_verified_designs_off_the_front(use_verifier):
     run = rdd.generate(rdd.amended("airfoil", maximize=["cl"], minimize=["cd"]), count=40, verify=0)
     domain = run.problem.domain
 
@@ -86,9 +90,8 @@ def test_estimates_do_not_push_verified_designs_off_the_front(monkeypatch):
         found = domain.evaluate(x.float(), brief, wanted, Fidelity.FINAL)
         return Verification({"cl": found["cl"] - 1, "cd": found["cd"] + 1}, [""] * len(x))
 
-    monkeypatch.setattr(domain, "verifier", lambda: "Oracle")
-    monkeypatch.setattr(domain, "verify", harsh)
-    table = judging.verified(run, 4, silent).table
+    use_verifier(domain, harsh)
+    table = verify(run, 4, silent).table
     assert table["pareto"][table["solver"] == "Oracle"].tolist() == [True] * 4
 
 
@@ -96,19 +99,19 @@ def test_estimates_do_not_push_verified_designs_off_the_front(monkeypatch):
 def test_optimize_beats_the_library_by_xfoil(tmp_path):
     options = ["-n", 30, "--effort", 0.15, "--verify", 4, "--out", tmp_path]
     assert command("optimize", "airfoil-paper", *options) == 0
-    run = runs.load(tmp_path)
+    run = load_run(tmp_path)
     assert len(run.table) == 30 and (run.table["solver"][:4] == "XFOIL").all()
     assert run.table["objective"][0] > 1.15 * 234  # E63, the library's best
-    assert run.record["verified_solvers"]["ld"] == "XFOIL" and run.record["sampling_seconds"] > 0
+    assert run.record.verified_solvers["ld"] == "XFOIL" and run.record.sampling_seconds > 0
 
 
 def test_optimised_hulls_have_the_briefs_size_on_their_stl(tmp_path):
     assert command("optimize", "cutter", "-n", 8, "--effort", 0.1, "--out", tmp_path / "run") == 0
     assert command("export", tmp_path / "run", "--top", 1, "--out", tmp_path / "stl") == 0
-    run, mesh = runs.load(tmp_path / "run"), trimesh.load(tmp_path / "stl" / "rank-001.stl")
+    run, mesh = load_run(tmp_path / "run"), trimesh.load(tmp_path / "stl" / "rank-001.stl")
     # No training hull meets every limit, so they are let off one.
     eased = rdd.amended("cutter", require=["stern_clearance>=0"])
-    trained = rdd.generate(eased, count=1, candidates=1).record["training"]["best"]
+    trained = rdd.generate(eased, count=1, candidates=1).record.training.best
     assert run.table["feasible"].all() and run.table["objective"][0] < trained
     assert mesh.is_volume and mesh.bounds[0, 2] == pytest.approx(0, abs=1e-3)
     np.testing.assert_allclose(mesh.extents, [127, 16, 11], rtol=0.01)
@@ -127,8 +130,8 @@ def test_mending_brings_samples_into_the_brief_and_leaves_the_others_alone(monke
 
 @pytest.mark.parametrize("default_limits", [True, False])
 def test_a_search_within_a_family_keeps_to_it(default_limits):
-    brief = briefing.as_brief("cutter").changed(default_limits=default_limits)
-    setup = workflow.set_up(brief, None, "physics", 0, "cpu", silent)
+    brief = briefs.as_brief("cutter").changed(default_limits=default_limits)
+    setup = set_up(brief, SamplingOptions(device="cpu"))
     found = []
     for family in setup.problem.families():
         search = Search(replace(setup, model=setup.model.copy()), 64, family)
@@ -148,7 +151,7 @@ def test_a_search_within_a_family_keeps_to_it(default_limits):
     ],
 )
 def test_a_family_that_the_brief_rules_out_is_not_searched(change, left):
-    problem = briefing.as_problem(briefing.as_brief("cutter").changed(**change))
+    problem = briefs.as_problem(briefs.as_brief("cutter").changed(**change))
     assert len(problem.families()) == left
 
 
@@ -176,7 +179,7 @@ def test_an_unreachable_target_is_a_miss_with_the_nearest_value():
 
 def test_a_start_is_improved_at_equal_thickness_and_lift_within_the_distance():
     run = rdd.generate(rdd.started("airfoil", "NACA 2412", 0.006), count=20, verify=0)
-    best, start = run.table.iloc[0], run.record["start"]["metrics"]
+    best, start = run.table.iloc[0], run.record.start.metrics
     assert best["feasible"] and best["distance"] <= 0.006 and best["cd"] < start["cd"]
     assert best[["cl", "thickness"]].tolist() == pytest.approx(
         [start["cl"], start["thickness"]], abs=1e-3
@@ -193,30 +196,30 @@ def test_fine_tuning_raises_unguided_samples(algorithm, tmp_path):
         == 0
     )
     run = rdd.generate(count=400, candidates=1, model=tmp_path, verify=0)
-    assert run.table["objective"].median() > 1.15 * run.record["training"]["median"]
+    assert run.table["objective"].median() > 1.15 * run.record.training.median
 
 
 def test_a_model_trained_by_the_command_generates(tmp_path):
     assert command("train", "airfoil", "--steps", 60, "--out", tmp_path) == 0
     assert storage.read_record(tmp_path / "card.json")["command"].startswith("rdd train airfoil")
     run = rdd.generate(count=20, model=tmp_path, verify=0)
-    assert run.table["objective"].median() > 2 * run.record["training"]["median"]
+    assert run.table["objective"].median() > 2 * run.record.training.median
 
 
 def test_the_u_net_is_guided_and_fine_tuned_like_the_mlp(tmp_path):
     tuned = rdd.finetune("airfoil", model="unet", rounds=1, out=tmp_path)
     run = rdd.generate(count=8, candidates=3, model=tuned, verify=0)
-    assert run.table["objective"].median() > 2 * run.record["training"]["median"]
+    assert run.table["objective"].median() > 2 * run.record.training.median
 
 
 def test_xgboost_guides_but_physics_gives_the_figures(tmp_path):
     folder, fitted = rdd.fit("airfoil", trees=40, learning_rate=0.3, split="family", out=tmp_path)
     assert fitted.card["columns"]["ld"]["r2"] > 0.85
     run = rdd.generate(count=20, reward=str(folder), verify=0)
-    assert run.record["guide"].startswith("XGBoost") and set(run.table["solver"]) == {
+    assert run.record.guide.startswith("XGBoost") and set(run.table["solver"]) == {
         "NeuralFoil xxxlarge"
     }
-    assert run.table["objective"].median() > 2 * run.record["training"]["median"]
+    assert run.table["objective"].median() > 2 * run.record.training.median
     with pytest.raises(rdd.InputError, match="another brief"):
         rdd.generate("glider", reward=str(folder))
 
@@ -238,7 +241,7 @@ def test_analyze_names_bad_hull_rows_and_scores_the_rest(tmp_path, capsys):
     ("words", "cause"),
     [
         ("generate nothing", "No brief 'nothing'"),
-        ("generate airfoil -n 0", "number of designs"),
+        ("generate airfoil -n 0", "Number of designs"),
         ("generate airfoil -M ten", "invalid int"),
         ("generate airfoil --alpha nan", "α"),
         ("generate airfoil --target cl", "NAME=NUMBER"),
@@ -278,4 +281,4 @@ def test_sampling_imports_no_app_or_drawing_library(guided):
 @pytest.mark.parametrize("name", ["airfoil-finetuned", "glider-finetuned", "hull-finetuned"])
 def test_a_shipped_fine_tuned_model_is_for_the_preset_that_its_command_names(name):
     card = storage.read_record(storage.ROOT / "models" / name / "card.json")
-    assert card["brief"] == briefing.as_problem(card["command"].split()[2]).brief.content()
+    assert card["brief"] == briefs.as_problem(card["command"].split()[2]).brief.content()

@@ -10,9 +10,10 @@ from torch import Tensor
 
 from rdd_core.airfoil import geometry
 from rdd_core.airfoil.neuralfoil import Flow, coefficients
-from rdd_core.brief import Point
-from rdd_core.domain import Fidelity, Field, filled
+from rdd_core.briefs.schema import Point
+from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError, unknown
+from rdd_core.fields import Field, fill_in
 from rdd_core.runtime.compute import quick_dtype
 
 FIELDS = {
@@ -25,13 +26,13 @@ FIELDS = {
     "trip_lower": Field("Lower trip", "x/c", 1, 0, 1, "Transition is forced here; 1 is free"),
 }
 NETWORKS = {
-    Fidelity.DRAFT: ("xlarge",),
+    Fidelity.GUIDE: ("xlarge",),
     Fidelity.FAST: ("large", "xlarge", "xxlarge"),
     Fidelity.FINAL: ("xxxlarge",),
 }
 
 _SECONDS = {"medium": 1.5e-6, "large": 2.8e-6, "xlarge": 3.5e-6, "xxlarge": 9e-6, "xxxlarge": 35e-6}
-_ROUGH_PASSES = {Fidelity.DRAFT: 0, Fidelity.FAST: 1, Fidelity.FINAL: 2}  # in finding an angle
+_ROUGH_PASSES = {Fidelity.GUIDE: 0, Fidelity.FAST: 1, Fidelity.FINAL: 2}  # in finding an angle
 _LIFT_SLOPE = 0.11  # per degree, of a thin section
 _Solve = Callable[[Tensor], dict[str, Tensor]]
 
@@ -51,7 +52,7 @@ def operating_points(points: Sequence[Point]) -> list[OperatingPoint]:
     for index, point in enumerate(points):
         given, earlier = point.conditions, [p.name for p in points[:index]]
         leader = given.pop("angle_of", None)
-        values = filled(FIELDS, given, f"point {point.name!r}")
+        values = fill_in(FIELDS, given, f"point {point.name!r}")
         if leader is not None and leader not in earlier:
             raise unknown("earlier point in angle_of:", leader, earlier)
         if "cl" in values and ("angle" in values or leader):
@@ -66,7 +67,7 @@ def at_points(
     sections: Tensor, points: Sequence[OperatingPoint], wanted: Collection[str], fidelity: Fidelity
 ) -> dict[str, Tensor]:
     """The metrics of each section: (n, points), or (n,) for those that compare the points."""
-    dtype = quick_dtype(sections.device) if fidelity is Fidelity.DRAFT else torch.float32
+    dtype = quick_dtype(sections.device) if fidelity is Fidelity.GUIDE else torch.float32
     solve = partial(coefficients, sections, sizes=NETWORKS[fidelity], dtype=dtype)
     rough = partial(solve, sizes=[_rough_network(fidelity)])
     columns: dict[int, dict[str, Tensor]] = {}
@@ -94,7 +95,7 @@ def at_points(
         lifts = torch.stack([sections.new_full((), points[index].cl or 0) for index in by_lift])
         guess = geometry.zero_lift_angle(sections)[:, None] + lifts / _LIFT_SLOPE
         networks = [*[rough] * _ROUGH_PASSES[fidelity], solve]
-        find = _near_lift if fidelity is Fidelity.DRAFT else _at_lift
+        find = _near_lift if fidelity is Fidelity.GUIDE else _at_lift
         keep(by_lift, find(guess, lifts, *(partial(n, flows=flows(by_lift)) for n in networks)))
     if by_angle := [index for index, point in enumerate(points) if point.cl is None]:
         angles = torch.stack([angle_at(index) for index in by_angle], 1)

@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rdd_core.airfoil import geometry
-from rdd_core.domain import Field
 from rdd_core.errors import InputError
+from rdd_core.fields import Field
 from rdd_core.formats.files import csv_bytes
 from rdd_core.views import Exporter
 

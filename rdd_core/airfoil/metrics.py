@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from rdd_core.domain import Metric
+from rdd_core.fields import Metric
 
 _at_point = partial(Metric, per_point=True, solved=True)
 _within = partial(Metric, margin=1e-3, relative=True)

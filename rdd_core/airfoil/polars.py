@@ -12,7 +12,7 @@ from rdd_core.airfoil import geometry, neuralfoil, xfoil
 from rdd_core.airfoil.aerodynamics import OperatingPoint, at_points
 from rdd_core.airfoil.neuralfoil import Flow
 from rdd_core.domain import Fidelity
-from rdd_core.runtime.compute import cores
+from rdd_core.runtime.threads import thread_count
 
 TRIP = 0.05
 ESTIMATE = "NeuralFoil"
@@ -35,7 +35,7 @@ def sweep(sections: NDArray, flow: Flow, *, with_xfoil: bool) -> pd.DataFrame:
     if with_xfoil:
         outlines, sweeps = geometry.outlines(sections), ("aseq 0 16 1", "aseq -1 -6 -1")
         cases = [(d, t, steps) for d in range(len(sections)) for t in flows for steps in sweeps]
-        with xfoil.started() as program, ThreadPoolExecutor(cores()) as pool:
+        with xfoil.started() as program, ThreadPoolExecutor(thread_count()) as pool:
             results = list(
                 pool.map(lambda c: program.polar(outlines[c[0]], flows[c[1]], c[2:]), cases)
             )

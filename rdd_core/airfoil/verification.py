@@ -7,17 +7,30 @@ from functools import partial
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from rdd_core.airfoil import geometry, xfoil
-from rdd_core.airfoil.aerodynamics import OperatingPoint, derived
-from rdd_core.domain import Verification
+from rdd_core.airfoil.aerodynamics import OperatingPoint, derived, operating_points
+from rdd_core.briefs.schema import Brief
+from rdd_core.domain.parts import Verification, Verifier
 from rdd_core.runtime import parallel
 
 PANELS, FINER_PANELS = 160, 200
 AGREEMENT = 0.03
 """A result counts only if drag and L/D change by less than this on the finer panelling."""
 
+_POINT_SECONDS, _SWEEP_SECONDS = 0.16, 1.5
 _NOT_CONVERGED = "XFOIL did not converge"
+
+
+class XfoilVerifier(Verifier):
+    name = xfoil.NAME
+
+    def cost(self, brief: Brief, wanted: Collection[str]) -> float:
+        return len(brief.points) * (_SWEEP_SECONDS if "cl_max" in wanted else _POINT_SECONDS)
+
+    def verify(self, x: Tensor, brief: Brief, wanted: Collection[str]) -> Verification:
+        return verify(x.cpu().numpy(), operating_points(brief.points), wanted)
 
 
 def verify(

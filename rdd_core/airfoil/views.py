@@ -3,20 +3,21 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from itertools import compress
+from pathlib import Path, PurePath
 from typing import Any
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from plotly.graph_objects import Figure
 
 from rdd_core.airfoil import aerodynamics, dataset, export, figures, geometry, polars, xfoil
-from rdd_core.airfoil.reading import read_outlines
-from rdd_core.brief import Brief, Point
-from rdd_core.domain import Domain, Fidelity, Field
+from rdd_core.airfoil.fitting import WORST_FIT, read_sections
+from rdd_core.briefs.schema import Brief, Point
+from rdd_core.domain import Domain, Fidelity
+from rdd_core.fields import Field
 from rdd_core.formats.files import Upload
-from rdd_core.views import Designs, Panel, Views
+from rdd_core.views import Designs, Examples, Panel, Views
 
 _ANALYSED = ("thickness", "camber", "cl", "cd", "cm", "ld", "angle", "confidence", "lift_error")
 
@@ -78,30 +79,43 @@ class AirfoilViews(Views):
         yield Panel("Transition", figures.transition(designs.names, table), caption)
 
     def read(self, upload: Upload) -> Designs:
-        found = read_outlines(upload)
-        fits = [geometry.fit(outline.points) for outline in found.outlines]
-        notes = [*found.notes, *(f"Row {row}: {text}" for row, text in found.problems.items())]
-        notes += [f"{o.name}: {note}" for o in found.outlines for note in o.notes]
-        worst = max(miss for _, miss in fits)
+        fitted = read_sections(upload)
+        file = fitted.file
+        notes = [*file.notes, *(f"Row {row}: {text}" for row, text in file.problems.items())]
+        notes += [f"{o.name}: {note}" for o in file.outlines for note in o.notes]
+        worst = fitted.misses.max()
         notes.append(f"18 Kulfan numbers fit {upload.name} within {worst:.3%} of chord.")
-        names = [outline.name for outline in found.outlines]
-        return Designs(names, np.array([section for section, _ in fits]), notes)
+        return Designs(fitted.names, fitted.sections, notes)
+
+    def read_examples(self, upload: Upload) -> Examples:
+        fitted, path = read_sections(upload), PurePath(upload.name)
+        file, good = fitted.file, fitted.misses <= WORST_FIT
+        dropped = [f"{upload.name}, row {row}: {why}" for row, why in file.problems.items()]
+        dropped += [
+            f"18 Kulfan numbers miss {name} by {miss:.2%} of chord"
+            for name, miss in zip(fitted.names, fitted.misses, strict=True)
+            if miss > WORST_FIT
+        ]
+        aliases = (upload.name, path.name, path.stem) if len(good) == 1 else ()
+        names = [(name, *aliases) for name in compress(fitted.names, good)]
+        return Examples(fitted.sections[good], file.values[good], names, dropped, file.notes)
 
     def analyze(self, upload: Upload, conditions: Mapping[str, float]) -> list[dict[str, Any]]:
         brief = Brief(domain=self.domain.name, points=(Point.model_validate(conditions),))
-        self.domain.check(brief)
-        found = read_outlines(upload)
-        fits = [geometry.fit(outline.points) for outline in found.outlines]
-        x = torch.tensor(np.array([section for section, _ in fits]), dtype=torch.float32)
+        self.domain.rules.check(brief)
+        fitted = read_sections(upload)
+        found, x = fitted.file, torch.tensor(fitted.sections, dtype=torch.float32)
         metrics = self.domain.evaluate(x, brief, _ANALYSED, Fidelity.FINAL)
-        most_error = max(limit.max or 0 for limit in self.domain.validity)
+        most_error = max(limit.max or 0 for limit in self.domain.rules.validity)
         results: list[dict[str, Any]] = []
-        for row, (outline, (_, miss)) in enumerate(zip(found.outlines, fits, strict=True)):
+        for row, (outline, miss) in enumerate(
+            zip(found.outlines, fitted.misses.tolist(), strict=True)
+        ):
             values = {name: metrics[name][row].item() for name in _ANALYSED}
             notes = list(outline.notes)
             if values.pop("lift_error") > most_error:
                 notes.append("It does not reach the lift coefficient asked for.")
-            if miss > dataset.WORST_FIT:
+            if miss > WORST_FIT:
                 notes.append("The fitted section, which is what was analysed, is a poor match.")
             about = {"solver": self.solver, "fit_error": miss, "notes": notes}
             results.append({"name": outline.name} | values | about)

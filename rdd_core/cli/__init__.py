@@ -9,9 +9,9 @@ import rdd_core
 from rdd_core.cli import printing
 from rdd_core.cli.options import parser
 from rdd_core.errors import InputError
+from rdd_core.workflow.options import VERBS
 
 _MAKING_RUNS = ("optimize", "generate", "repeat")
-_LONG = (*_MAKING_RUNS, "train", "fit", "finetune", "simulate", "propose", "figures")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -33,8 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(verb: str, options: dict[str, Any]) -> None:
-    from rdd_core import workspace
-    from rdd_core.runtime import parallel
+    from rdd_core.runtime import parallel, workspace
 
     if "brief" in options:
         from rdd_core.cli import briefs
@@ -44,7 +43,7 @@ def _run(verb: str, options: dict[str, Any]) -> None:
         options["simulator"] = rdd_core.Command(options.pop("command"))
     if verb in _MAKING_RUNS:
         options.setdefault("out", workspace.new_folder("runs"))
-    if verb in _LONG:
+    if hasattr(VERBS.get(verb), "report"):
         options["report"] = printing.show
     as_json = options.pop("json", False)
     with parallel.cluster(options.pop("scheduler", None), options.pop("workers", None)):

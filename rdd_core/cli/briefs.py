@@ -6,13 +6,14 @@ from typing import Any
 import rdd_core
 from rdd_core.errors import InputError
 from rdd_core.formats import tabular
-from rdd_core.problems import briefing
+from rdd_core.workflow import briefs
+from rdd_core.workflow.options import BriefLike
 
 _AMENDMENTS = ("minimize", "maximize", "require", "targets", "conditions", "locked")
 _ABOUT_DATA = ("domain", "values", "outputs", "design", "ignore", "categories", "ranges", "group")
 
 
-def described(options: dict[str, Any], simulated: bool) -> briefing.BriefLike:
+def described(options: dict[str, Any], simulated: bool) -> BriefLike:
     """The brief that the options describe. Those options are taken out."""
     brief = options["brief"]
     changes = {name: options.pop(name) for name in _AMENDMENTS if name in options}
@@ -22,17 +23,17 @@ def described(options: dict[str, Any], simulated: bool) -> briefing.BriefLike:
     else:
         if simulated and "outputs" in about_data:
             options["outputs"] = about_data.pop("outputs")
-        if about_data or (Path(brief).is_dir() and not briefing.is_name(brief)):
+        if about_data or (Path(brief).is_dir() and not briefs.is_name(brief)):
             raise InputError(
                 f"{brief} is no table, as options about columns need. For airfoils or hulls of "
                 "your own, add --domain airfoil or --domain hull."
             )
-        brief = briefing.amended(brief, **changes) if changes else brief
+        brief = briefs.amended(brief, **changes) if changes else brief
     for results in options.pop("results", ()):
         brief = rdd_core.add_results(brief, results)
     about_start = {n: options.pop(n) for n in ("distance", "lock", "hold") if n in options}
     if "start" in options:
-        return briefing.started(brief, options.pop("start"), **about_start)
+        return briefs.started(brief, options.pop("start"), **about_start)
     if about_start:
         raise InputError("--distance, --lock and --no-hold need --start.")
     return brief

@@ -1,14 +1,15 @@
 """The commands and their options. It imports nothing heavy, so that help is quick."""
 
 import argparse
+import dataclasses
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 from rdd_core.errors import InputError
-from rdd_core.settings import ALGORITHMS
+from rdd_core.workflow.option import Options
+from rdd_core.workflow.options import VERBS
 
 _BRIEF = "a preset, a TOML file, a domain's name for its defaults, or your own table or designs"
-_FORMATS = "airfoils: dat, csv, dxf, stl; hulls: stl, offsets, shipd, dxf; tables: csv, json"
 _RUN = "a run's folder, or a kept run's id"
 _KEPT = "the id or folder of a run or a model"
 
@@ -47,7 +48,7 @@ def _range(text: str) -> tuple[float, float]:
 
 
 def parser() -> argparse.ArgumentParser:
-    """Options that are not given are left out, so that defaults are set in `workflow` alone."""
+    """Options that are not given are left out, so that their defaults are those of the verbs."""
     root = _Parser(
         prog="rdd",
         description="Reward-directed diffusion for engineering design. With no command, or with "
@@ -60,92 +61,59 @@ def parser() -> argparse.ArgumentParser:
             name, help=text, description=text, argument_default=argparse.SUPPRESS
         )
 
-    optimize = verb("optimize", "the whole method: fine-tune, sample, polish, verify")
-    generate = verb("generate", "guided sampling alone")
-    export = verb("export", "write a run's best designs as files")
-    analyze = verb("analyze", "score airfoil files or Ship-D tables")
-    train = verb("train", "pre-train a diffusion model")
-    fit = verb("fit", "fit an XGBoost reward model for a brief")
-    finetune = verb("finetune", "fine-tune a model towards a brief")
-    simulate = verb("simulate", "propose, simulate and learn, within a budget of calls")
-    propose = verb("propose", "write the designs to test next, for a loop that you run by hand")
-    repeat = verb("repeat", "make a run again from its seed")
-    report = verb("report", "write one offline HTML page on a run")
-    figures = verb("figures", "make the papers' figures afresh")
+    commands = {}
+    for name, options in VERBS.items():
+        summary = str(options.__doc__).splitlines()[0].rstrip(".")
+        commands[name] = verb(name, summary[0].lower() + summary[1:])
+        _add_verb_options(commands[name], options)
+    _add_subjects(commands)
     _add_keeping_verbs(verb)
+    return root
 
-    for command in (optimize, generate, fit, finetune, simulate, propose):
+
+def _add_verb_options(command: argparse.ArgumentParser, options: type[Options]) -> None:
+    """A flag for each described field of the verb's options, and those that make up a brief."""
+    defaults = {each.name: each.default for each in dataclasses.fields(options)}
+    for name, option in options.described().items():
+        flag, default = options.flag(name), defaults[name]
+        if isinstance(default, bool):
+            action = "store_false" if default else "store_true"
+            command.add_argument(flag, dest=name, action=action, help=option.help)
+        else:
+            shown = f" ({default})" if isinstance(default, int | float | str) else ""
+            command.add_argument(
+                flag,
+                dest=name,
+                type=option.kind,
+                choices=option.choices or None,
+                required=option.required,
+                metavar=option.metavar,
+                help=option.help + shown,
+            )
+    if "brief" in defaults:
         _add_brief_options(command)
         _add_data_options(command)
-    for command in (optimize, generate, simulate, repeat):
-        add = command.add_argument
+
+
+def _add_subjects(commands: dict[str, argparse.ArgumentParser]) -> None:
+    """What each command works on, and the options that are no field of its verb's."""
+    for name in ("optimize", "generate", "simulate", "repeat"):
+        add = commands[name].add_argument
         add("--workers", type=int, metavar="N", help="solver calls at once (one a core)")
         add("--scheduler", metavar="ADDRESS", help="run them on this Dask cluster instead")
-    for command in (optimize, generate):
-        add = command.add_argument
-        add("-n", dest="count", type=int, metavar="N", help="designs to return (200)")
-        add("--verify", type=int, metavar="K", help="designs to confirm by XFOIL (20)")
-    for command in (optimize, generate, finetune):
-        command.add_argument("--model", help="a model's id or folder (the pre-trained one)")
-        command.add_argument("--reward", help="physics (default), xgboost, or an id or folder")
-    for command in (optimize, finetune):
-        command.add_argument(
-            "--algorithm", choices=ALGORITHMS, help="paper: Algorithm 1 as printed"
-        )
-    for command in (optimize, generate, finetune, train, simulate, propose, figures):
-        command.add_argument("--device", help="auto (default), cpu or cuda")
-    for command in (optimize, generate, finetune, train, fit, simulate, propose, figures):
-        command.add_argument("--seed", type=int, metavar="S", help="(0)")
-    for command in (export, figures):
-        command.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
-    for command in (optimize, generate, repeat, finetune, train, fit):
-        command.add_argument("--out", metavar="DIR", help="a new or empty folder (among your data)")
-    for command in (repeat, report):
-        command.add_argument("run", metavar="RUN", help=_RUN)
-
-    add = optimize.add_argument
-    add("--effort", type=float, help="scales the length of the search (1)")
-    add("--no-polish", dest="polish", action="store_false", help="diffusion alone")
-    add = generate.add_argument
-    add("-M", dest="candidates", type=int, metavar="M", help="candidates a step (10)")
-    add("--alpha", dest="temperature", type=float, metavar="A", help="temperature (0: greedy)")
-    add("--guidance-scale", type=float, metavar="W", help="towards the targets (1)")
-    add = export.add_argument
+    for name in ("repeat", "report"):
+        commands[name].add_argument("run", metavar="RUN", help=_RUN)
+    add = commands["export"].add_argument
     add("run", nargs="?", metavar="RUN", help=_RUN)
-    add("--top", type=int, metavar="K", help="(10)")
-    add("--format", help=_FORMATS)
-    add("--diverse", action="store_true", help="a shortlist of good designs that differ")
-    add("--starred", action="store_true", help="the starred designs; with no RUN, of all kept runs")
     add("--set", dest="options", action=_Assign, metavar="NAME=X", help="such as length=12")
-    add = analyze.add_argument
+    add = commands["analyze"].add_argument
     add("files", nargs="+", metavar="FILE", help="files, folders or zips")
     add("--json", action="store_true", help="print a JSON list")
-    add("--domain", help="(told from each file)")
     add("--set", dest="conditions", action=_Assign, metavar="NAME=X", help="such as angle=4")
-    add = train.add_argument
-    add("domain", help="airfoil, hull, or the id of your own data")
-    add("--denoiser", help="mlp (default), or for airfoils unet")
-    add("--steps", type=int, help="(as for the shipped model)")
-    add = fit.add_argument
-    add("--trees", type=int)
-    add("--depth", type=int)
-    add("--learning-rate", type=float)
-    add("--subsample", type=float)
-    add("--split", help="hold out rows at random (default), or by family")
-    finetune.add_argument("--rounds", type=int)
-    add = simulate.add_mutually_exclusive_group(required=True).add_argument
+    commands["train"].add_argument("domain", help="a built-in domain, or the id of your own data")
+    add = commands["simulate"].add_mutually_exclusive_group(required=True).add_argument
     add("--simulator", metavar="NAME", help="FILE.py:FUNCTION, MODULE:FUNCTION or xfoil")
     add("--command", metavar="LINE", help="a program that reads and prints JSON")
-    add = simulate.add_argument
-    add("--budget", type=int, metavar="N", help="calls in all (200)")
-    add("--batch", type=int, metavar="N", help="calls a round (10, or one a worker)")
-    add("--timeout", type=float, metavar="SECONDS", help="of one call (3600)")
-    add("--out", required=True, metavar="DIR", help="a new folder, or one to resume")
-    propose.add_argument("-n", dest="count", type=int, metavar="N", help="candidates (10)")
-    propose.add_argument("--out", required=True, metavar="FILE", help="a new CSV file")
-    report.add_argument("--out", required=True, metavar="FILE", help="a new HTML file")
-    figures.add_argument("--quick", action="store_true", help="fewer designs and rounds")
-    return root
 
 
 def _add_keeping_verbs(verb: Callable[[str, str], argparse.ArgumentParser]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import rdd_core
+from rdd_core.formats.numbers import format_number
 from rdd_core.runtime.progress import Progress
 
 
@@ -35,7 +36,7 @@ def outcome(verb: str, options: dict[str, Any], result: Any) -> Iterator[str]:
         case "delete":
             yield from (f"Deleted {folder}." for folder in result)
         case _:
-            yield from result.record.get("notes", ())
+            yield from result.record.notes
             yield result.verdict()
             if verb == "repeat":
                 yield _likeness(result, rdd_core.load(options["run"]))
@@ -86,4 +87,4 @@ def _cell(value: Any) -> str:
 def _shown(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_shown, value))}]"
-    return f"{value:.5g}" if isinstance(value, float) else str(value)
+    return format_number(value) if isinstance(value, float) else str(value)

@@ -1,7 +1,7 @@
 """Networks that predict v = signal ε − noise x₀ from a noisy vector.
 
-Each takes x (n, d), times t (n,) and standardised conditions (n, c), in which NaN means "not
-given". Sampling uses `frozen`, in which all of x shares one time and one row of conditions.
+Each takes x (n, d), times t (n,) and standardised conditioning (n, c), in which NaN means "not
+given". Sampling uses `frozen`, in which all of x shares one time and one row of conditioning.
 """
 
 import copy
@@ -16,7 +16,7 @@ from torch.nn import functional
 from rdd_core.runtime.compute import aligned, dense, widened
 
 Frozen = Callable[[Tensor, Tensor], Callable[[Tensor], Tensor]]
-"""A time (1,) and conditions (1, c) to the function from x to v. It has no gradient."""
+"""A time (1,) and conditioning (1, c) to the function from x to v. It has no gradient."""
 
 _FREQUENCIES = 8
 
@@ -26,24 +26,26 @@ def _time_features(t: Tensor) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], 1)
 
 
-def _condition_features(conditions: Tensor) -> Tensor:
-    return torch.cat([conditions.nan_to_num(0.0), conditions.isfinite().to(conditions.dtype)], 1)
+def _condition_features(conditioning: Tensor) -> Tensor:
+    return torch.cat(
+        [conditioning.nan_to_num(0.0), conditioning.isfinite().to(conditioning.dtype)], 1
+    )
 
 
 class Denoiser(nn.Module):
     def frozen(self, dtype: torch.dtype) -> Frozen:
         """The network as it is now, computing in `dtype`."""
         network = copy.deepcopy(self).to(dtype)
-        return lambda t, conditions: lambda x: network(x, t, conditions)
+        return lambda t, conditioning: lambda x: network(x, t, conditioning)
 
 
 class ResidualMLP(Denoiser):
-    """Residual blocks whose hidden biases are set by the time and the conditions."""
+    """Residual blocks whose hidden biases are set by the time and the conditioning."""
 
-    def __init__(self, size: int, conditions: int, width: int = 192, blocks: int = 3) -> None:
+    def __init__(self, size: int, conditioning: int, width: int = 192, blocks: int = 3) -> None:
         super().__init__()
         self.context = nn.Sequential(
-            nn.Linear(2 * _FREQUENCIES + 2 * conditions, 128),
+            nn.Linear(2 * _FREQUENCIES + 2 * conditioning, 128),
             nn.SiLU(),
             nn.Linear(128, 128),
             nn.SiLU(),
@@ -55,9 +57,9 @@ class ResidualMLP(Denoiser):
         self.leave = nn.Linear(width, size)
         _zero(self.leave)
 
-    def forward(self, x: Tensor, t: Tensor, conditions: Tensor) -> Tensor:
+    def forward(self, x: Tensor, t: Tensor, conditioning: Tensor) -> Tensor:
         h = self.enter(x)
-        biases = _biases(self.context, t, conditions).chunk(len(self.inner), 1)
+        biases = _biases(self.context, t, conditioning).chunk(len(self.inner), 1)
         for inner, outer, bias in zip(self.inner, self.outer, biases, strict=True):
             h = h + outer(functional.silu(inner(h) + bias))
         return self.leave(h).float()
@@ -79,8 +81,8 @@ class ResidualMLP(Denoiser):
         last = [aligned(p, 0).to(dtype) for p in (self.leave.weight @ stream, self.leave(offset))]
 
         @torch.no_grad()
-        def at(t: Tensor, conditions: Tensor) -> Callable[[Tensor], Tensor]:
-            biases = _biases(context, t, conditions)[0].chunk(len(layers))
+        def at(t: Tensor, conditioning: Tensor) -> Callable[[Tensor], Tensor]:
+            biases = _biases(context, t, conditioning)[0].chunk(len(layers))
             hidden = [(w, (a + b).to(dtype)) for (w, a), b in zip(layers, biases, strict=True)]
 
             def velocity(x: Tensor) -> Tensor:
@@ -92,8 +94,8 @@ class ResidualMLP(Denoiser):
         return at
 
 
-def _biases(context: nn.Module, t: Tensor, conditions: Tensor) -> Tensor:
-    return context(torch.cat([_time_features(t), _condition_features(conditions)], 1))
+def _biases(context: nn.Module, t: Tensor, conditioning: Tensor) -> Tensor:
+    return context(torch.cat([_time_features(t), _condition_features(conditioning)], 1))
 
 
 class _ConvBlock(nn.Module):
@@ -114,7 +116,7 @@ class _ConvBlock(nn.Module):
 class UNet(Denoiser):
     """The 1D U-Net of Graves and Barati Farimani (arXiv:2408.15898, §3.4).
 
-    x holds two channels of equal length. Time and conditions are fused by a bilinear layer and
+    x holds two channels of equal length. Time and conditioning are fused by a bilinear layer and
     fed to every block. The convolutions are Conv2d of height 1 only because that has the fast
     channels-last kernels.
     """
@@ -122,7 +124,7 @@ class UNet(Denoiser):
     def __init__(
         self,
         size: int,
-        conditions: int,
+        conditioning: int,
         channels: tuple[int, ...] = (16, 32, 64, 128),
         strides: tuple[int, ...] = (4, 5, 5),
     ) -> None:
@@ -130,7 +132,7 @@ class UNet(Denoiser):
         context = 96
         self.time = nn.Sequential(nn.Linear(2 * _FREQUENCIES, 64), nn.SiLU(), nn.Linear(64, 12))
         self.condition = nn.Sequential(
-            nn.Linear(2 * conditions, 128), nn.ReLU(), nn.Linear(128, 48), nn.ReLU()
+            nn.Linear(2 * conditioning, 128), nn.ReLU(), nn.Linear(128, 48), nn.ReLU()
         )
         self.fuse = nn.Linear(13 * 49, context)
         self.position = nn.Parameter(torch.zeros(1, channels[0], 1, size // 2))
@@ -143,10 +145,10 @@ class UNet(Denoiser):
         self.leave = nn.Conv2d(channels[0], 2, (1, 5), padding=(0, 2))
         _zero(self.leave)
 
-    def forward(self, x: Tensor, t: Tensor, conditions: Tensor) -> Tensor:
+    def forward(self, x: Tensor, t: Tensor, conditioning: Tensor) -> Tensor:
         dtype = self.position.dtype
         time = self.time(_time_features(t).to(dtype))
-        condition = self.condition(_condition_features(conditions).to(dtype))
+        condition = self.condition(_condition_features(conditioning).to(dtype))
         # The bilinear layer, as a linear map of the outer product: far quicker than nn.Bilinear.
         time, condition = (functional.pad(part, (0, 1), value=1.0) for part in (time, condition))
         context = functional.silu(self.fuse((time[:, :, None] * condition[:, None]).flatten(1)))

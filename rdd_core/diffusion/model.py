@@ -1,4 +1,4 @@
-"""A diffusion model as it is stored: denoiser, codec, named conditions and a card."""
+"""A diffusion model as it is stored: denoiser, codec, named conditioning and a card."""
 
 import copy
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ CARD, _WEIGHTS = "card.json", "weights.safetensors"
 class Model:
     """Attributes:
     kind: the denoiser's name in `DENOISERS`.
-    conditions: the mean and spread of each named condition in the training data.
+    conditioning: the mean and spread of each conditioning variable in the training data.
     card: where the weights came from: domain, data, settings, seed, command and quality.
     """
 
@@ -33,7 +33,7 @@ class Model:
     denoiser: Denoiser
     schedule: Schedule
     codec: Codec
-    conditions: dict[str, tuple[float, float]]
+    conditioning: dict[str, tuple[float, float]]
     card: dict[str, Any]
 
     @property
@@ -45,19 +45,19 @@ class Model:
         return replace(self, denoiser=copy.deepcopy(self.denoiser), card=self.card | card)
 
     def standardise(self, values: Mapping[str, float | Tensor]) -> Tensor:
-        """(n, c) conditions for the denoiser, NaN where `values` has none; n = 1 for numbers."""
+        """(n, c) conditioning for the denoiser, NaN where `values` has none; n = 1 for numbers."""
         columns = [
             (torch.as_tensor(values.get(name, torch.nan)).reshape(-1).float() - mean) / spread
-            for name, (mean, spread) in self.conditions.items()
+            for name, (mean, spread) in self.conditioning.items()
         ]
         if not columns:
             return torch.empty(1, 0, device=self.device)
         # Far outside the training range the denoiser returns noise; the edge is the best guess.
         return torch.stack(torch.broadcast_tensors(*columns), 1).clamp(-7, 7).to(self.device)
 
-    def predictor(self, conditions: Mapping[str, float], scale: float = 1.0) -> Predictor:
-        scale = scale if conditions else 1.0
-        return predictor(self.denoiser, self.schedule, self.standardise(conditions), scale)
+    def predictor(self, conditioning: Mapping[str, float], scale: float = 1.0) -> Predictor:
+        scale = scale if conditioning else 1.0
+        return predictor(self.denoiser, self.schedule, self.standardise(conditioning), scale)
 
     def save(self, folder: Path) -> None:
         tensors = {f"denoiser.{name}": t for name, t in self.denoiser.state_dict().items()}
@@ -65,7 +65,7 @@ class Model:
         architecture = {
             "denoiser": self.kind,
             "schedule": asdict(self.schedule),
-            "conditions": self.conditions,
+            "conditions": self.conditioning,
         }
         files = {
             _WEIGHTS: save({name: t.cpu().contiguous() for name, t in tensors.items()}),
@@ -75,13 +75,13 @@ class Model:
 
 
 def untrained(
-    kind: str, schedule: Schedule, codec: Codec, conditions: Mapping[str, Tensor], seed: int
+    kind: str, schedule: Schedule, codec: Codec, conditioning: Mapping[str, Tensor], seed: int
 ) -> Model:
-    """A new model for data with these (n,) conditions, on the codec's device."""
+    """A new model for data with these (n,) conditioning, on the codec's device."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        denoiser = DENOISERS[kind](codec.size, len(conditions))
-    scales = {name: (c.mean().item(), c.std().item() or 1.0) for name, c in conditions.items()}
+        denoiser = DENOISERS[kind](codec.size, len(conditioning))
+    scales = {name: (c.mean().item(), c.std().item() or 1.0) for name, c in conditioning.items()}
     return Model(kind, denoiser.to(codec.mean.device), schedule, codec, scales, {})
 
 
@@ -90,13 +90,13 @@ def load(folder: Path, device: torch.device) -> Model:
     try:
         tensors = load_file(folder / _WEIGHTS)
         kind, schedule = card.pop("denoiser"), Schedule(**card.pop("schedule"))
-        conditions = {name: tuple(scale) for name, scale in card.pop("conditions").items()}
+        conditioning = {name: tuple(scale) for name, scale in card.pop("conditions").items()}
         codec = Codec(**_section(tensors, "codec."))
-        denoiser = DENOISERS[kind](codec.size, len(conditions))
+        denoiser = DENOISERS[kind](codec.size, len(conditioning))
         denoiser.load_state_dict(_section(tensors, "denoiser."))
     except (OSError, SafetensorError, KeyError, TypeError, RuntimeError) as error:
         raise InputError(f"The model in {folder} is damaged: train it again.") from error
-    return Model(kind, denoiser.to(device), schedule, codec.to(device), conditions, card)
+    return Model(kind, denoiser.to(device), schedule, codec.to(device), conditioning, card)
 
 
 def _section(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:

@@ -12,7 +12,7 @@ from rdd_core.diffusion.schedule import Schedule
 from rdd_core.runtime.chunks import in_chunks, rows_at_once, within_memory
 from rdd_core.runtime.compute import quick_dtype
 
-Reward = Callable[[Tensor], Tensor]
+RewardFunction = Callable[[Tensor], Tensor]
 """(n, d) clean vectors to (n,) rewards, higher is better. It is never differentiated."""
 
 Predictor = Callable[[Tensor, float], Tensor]
@@ -26,26 +26,26 @@ class Guidance:
     `temperature` is α, in the reward's units: 0 is greedy, and a large value is unguided.
     """
 
-    reward: Reward
+    reward: RewardFunction
     candidates: int = 10
     temperature: float = 0.0
 
 
 def predictor(
-    denoiser: Denoiser, schedule: Schedule, conditions: Tensor, scale: float = 1.0
+    denoiser: Denoiser, schedule: Schedule, conditioning: Tensor, scale: float = 1.0
 ) -> Predictor:
     """A frozen, reduced-precision copy of the denoiser as a `Predictor`.
 
     Args:
-        conditions: (1, c) standardised, NaN where not given.
-        scale: classifier-free guidance; 0 ignores the conditions, 1 is the conditional model.
+        conditioning: (1, c) standardised, NaN where not given.
+        scale: classifier-free guidance; 0 ignores the conditioning, 1 is the conditional model.
     """
-    network = denoiser.frozen(quick_dtype(conditions.device))
-    blank = torch.full_like(conditions, torch.nan)
+    network = denoiser.frozen(quick_dtype(conditioning.device))
+    blank = torch.full_like(conditioning, torch.nan)
 
     def predict(x: Tensor, t: float) -> Tensor:
         time = x.new_full((1,), t)
-        v = in_chunks(network(time, conditions), x)
+        v = in_chunks(network(time, conditioning), x)
         if scale != 1:
             v = torch.lerp(in_chunks(network(time, blank), x), v, scale)
         signal, noise = schedule.at(t)

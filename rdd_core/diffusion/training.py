@@ -38,7 +38,7 @@ def denoising_loss(
     denoiser: nn.Module,
     schedule: Schedule,
     clean: Tensor,
-    conditions: Tensor,
+    conditioning: Tensor,
     generator: torch.Generator,
 ) -> Tensor:
     """The DDPM loss (Equation 6 of arXiv:2508.01509), on v so that it holds at pure noise."""
@@ -48,7 +48,7 @@ def denoising_loss(
     reduced = quick_dtype(clean.device) == torch.bfloat16
     kind = "cuda" if clean.is_cuda else "cpu"
     with torch.autocast(kind, torch.bfloat16, enabled=reduced, cache_enabled=False):
-        v = denoiser(signal * clean + noise * epsilon, t, conditions.expand(len(clean), -1))
+        v = denoiser(signal * clean + noise * epsilon, t, conditioning.expand(len(clean), -1))
     return (v - (signal * epsilon - noise * clean)).square().mean()
 
 
@@ -56,7 +56,7 @@ def pretrain(
     denoiser: nn.Module,
     schedule: Schedule,
     data: Tensor,
-    conditions: Tensor,
+    conditioning: Tensor,
     generator: torch.Generator,
     steps: int,
     batch: int = 256,
@@ -65,12 +65,12 @@ def pretrain(
 ) -> Iterator[Tensor]:
     """Fit the denoiser to `data` (n, d), yielding each step's loss.
 
-    `conditions` (n, c) are hidden at random, so that one model serves any subset of them. The
+    `conditioning` (n, c) are hidden at random, so that one model serves any subset of them. The
     last `context` of them, such as an operating point, only give the others their meaning, and
     are shown whenever any of those is.
     """
     optimizer = adam(denoiser, learning_rate)
-    batches = _batches(conditions, context, batch, generator)
+    batches = _batches(conditioning, context, batch, generator)
 
     def one_step() -> Tensor:
         rows, given = next(batches)
@@ -84,16 +84,16 @@ def pretrain(
 
 
 def _batches(
-    conditions: Tensor, context: int, size: int, generator: torch.Generator
+    conditioning: Tensor, context: int, size: int, generator: torch.Generator
 ) -> Iterator[tuple[Tensor, Tensor]]:
-    """(rows, their conditions with some hidden), without end.
+    """(rows, their conditioning with some hidden), without end.
 
     Half of the rows are drawn evenly. Each of the others is drawn to even out one condition, and
     shows it: targets are often asked for where the data is thin. As the weight depends only on
     what is shown, no conditional distribution is biased, nor the unconditional one.
     """
-    count, kinds, device = len(conditions), conditions.shape[1] - context, conditions.device
-    values = conditions.T[:kinds].contiguous()
+    count, kinds, device = len(conditioning), conditioning.shape[1] - context, conditioning.device
+    values = conditioning.T[:kinds].contiguous()
     ordered = values.sort(1).values
     crowds = torch.searchsorted(ordered, values + 0.15) - torch.searchsorted(ordered, values - 0.15)
     rarity = (crowds + count / 2000).reciprocal().cumsum(1)
@@ -102,7 +102,7 @@ def _batches(
     shown = torch.cat([shown, shown.new_zeros(size - len(shown), kinds)])
 
     def uniform(*shape: int) -> Tensor:
-        return conditions.new_empty(shape).uniform_(generator=generator)
+        return conditioning.new_empty(shape).uniform_(generator=generator)
 
     while True:
         rare = torch.searchsorted(rarity, uniform(kinds, each) * rarity[:, -1:]).flatten()
@@ -110,4 +110,4 @@ def _batches(
         share = 2 * uniform(size, 1) - 1.1  # over half of the rows show nothing more
         hidden = ~shown & (uniform(size, kinds) > share)
         hidden = torch.cat([hidden, hidden.all(1, keepdim=True).expand(-1, context)], 1)
-        yield rows, conditions[rows].masked_fill(hidden, torch.nan)
+        yield rows, conditioning[rows].masked_fill(hidden, torch.nan)

@@ -22,7 +22,8 @@ from rdd_core.hull.proportions import proportions
 from rdd_core.hull.repair import repair
 from rdd_core.hull.resistance import DRAFT, resistance
 from rdd_core.runtime import kernels
-from rdd_core.runtime.progress import Progress, Report
+from rdd_core.runtime.progress import OnProgress, Progress
+from rdd_core.runtime.threads import thread_count
 
 Steps = dict[str, Callable[[NDArray], object]]
 
@@ -36,7 +37,7 @@ _HELPERS: Steps = {
 }
 
 
-def compile_kernels(report: Report) -> None:
+def compile_kernels(on_progress: OnProgress) -> None:
     """Returns at once if they are all compiled. What the helper fails to do is done here."""
     if kernels.kernels_are_ready():
         return
@@ -44,7 +45,7 @@ def compile_kernels(report: Report) -> None:
     with _helper() as helper, _without_collection():
         for index, (name, step) in enumerate(steps.items()):
             text = f"Compiling the hull physics, the first time only: {name}"
-            report(Progress(index / len(steps), text))
+            on_progress(Progress(index / len(steps), text))
             if helper and name in _HELPERS:
                 helper.wait()
             step(_any_hull())
@@ -54,7 +55,7 @@ def compile_kernels(report: Report) -> None:
 def _helper() -> Iterator["subprocess.Popen[bytes] | None"]:
     """The second process, if there is a core for it and it starts. It ends with the block."""
     process = None
-    if kernels.thread_count() > 1:
+    if thread_count() > 1:
         with contextlib.suppress(OSError):
             process = subprocess.Popen(
                 [sys.executable, "-m", __name__],

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from rdd_core.brief import Brief
-from rdd_core.domain import Dataset, Fidelity
+from rdd_core.briefs.schema import Brief
+from rdd_core.domain import Fidelity
+from rdd_core.domain.datasets import Dataset
 from rdd_core.hull import metrics
 from rdd_core.hull.sampling import random_hulls
-from rdd_core.runtime.progress import Progress, Report
+from rdd_core.runtime.progress import OnProgress, Progress
 
 HULLS_OF_EACH_KIND = 20_000
 
@@ -14,14 +15,14 @@ _LABELS = ("resistance_sum", "volume", "block_coefficient", "wetted_area", "gm",
 _BLOCKS = 5
 
 
-def build(brief: Brief, solver: str, report: Report) -> Dataset:
+def build(brief: Brief, solver: str, on_progress: OnProgress) -> Dataset:
     """The same hulls every time, with their labels under `brief`."""
-    report(Progress(0, "Drawing the training hulls, the first time only"))
+    on_progress(Progress(0, "Drawing the training hulls, the first time only"))
     rng = np.random.default_rng(0)
     kinds = [random_hulls(HULLS_OF_EACH_KIND, rng, ship_like=kind) for kind in (False, True)]
     v, blocks = rng.permutation(np.vstack(kinds)), []
     for index, block in enumerate(np.array_split(v, _BLOCKS)):
-        report(Progress(0.5 + 0.5 * index / _BLOCKS, "Labelling the training hulls"))
+        on_progress(Progress(0.5 + 0.5 * index / _BLOCKS, "Labelling the training hulls"))
         blocks.append(metrics.measure(block, brief, _LABELS, Fidelity.FAST))
     labels = {name: np.concatenate([block[name] for block in blocks]) for name in _LABELS}
     notes = (

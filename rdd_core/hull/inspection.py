@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from rdd_core.brief import Brief
+from rdd_core.briefs.schema import Brief
 from rdd_core.hull import figures, holtrop, metrics, stability
 from rdd_core.hull.hydrostatics import hydrostatics
 from rdd_core.hull.resistance import resistance

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rdd_core.hull import form
-from rdd_core.hull.mesh import Surface, surface, waterline_heights
+from rdd_core.hull.mesh import SideGrid, surface, waterline_heights
 from rdd_core.hull.parameters import LOA, as_vectors
 from rdd_core.hull.waterline import MIDBODY
 
@@ -53,7 +53,7 @@ def waterline_curves(vector: ArrayLike, z: ArrayLike, fineness: float = 1.0) -> 
     return [_thinned(curve) for curve in np.dstack([side.x, side.y])]
 
 
-def _sections(vector: ArrayLike, side: Surface, count: int, fineness: float) -> list[NDArray]:
+def _sections(vector: ArrayLike, side: SideGrid, count: int, fineness: float) -> list[NDArray]:
     z, limit = waterline_heights(vector, fineness)
     # A hair inside the ends, so that an upright transom shows as the last section.
     x = np.linspace(1e-9, 1 - 1e-9, count) * as_vectors(vector)[0, LOA]
@@ -65,7 +65,7 @@ def _sections(vector: ArrayLike, side: Surface, count: int, fineness: float) -> 
     return curves
 
 
-def _buttock(side: Surface, offset: float) -> list[NDArray]:
+def _buttock(side: SideGrid, offset: float) -> list[NDArray]:
     """The outline, over each range of heights, of the part that is wider than `offset`."""
     wider = side.y > offset
     rows = np.arange(len(side.z))

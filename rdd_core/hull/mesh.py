@@ -28,7 +28,7 @@ _COLUMNS = (10, 0, 4, 20, 0, 20, 4, 0, 10)  # in each piece of a waterline; 0 wh
 
 
 @dataclass(frozen=True)
-class Surface:
+class SideGrid:
     """One side of a hull as waterlines from keel to deck, each from bow to stern [m]."""
 
     x: NDArray  # (rows, columns)
@@ -77,7 +77,7 @@ def hull_mesh(vector: ArrayLike, length: float | None = None, fineness: float = 
     return Mesh(vertices, np.vstack([shell, mirror[shell[:, ::-1]], bottom, deck]))
 
 
-def surface(vector: ArrayLike, fineness: float = 1.0, z: NDArray | None = None) -> Surface:
+def surface(vector: ArrayLike, fineness: float = 1.0, z: NDArray | None = None) -> SideGrid:
     """Points on a (45,) hull, crowded where it curves and with both sides of every jump.
 
     With heights z (rows,) [m], only those waterlines.
@@ -98,7 +98,7 @@ def surface(vector: ArrayLike, fineness: float = 1.0, z: NDArray | None = None) 
     present = np.pad((span > 0) | (piece == MIDBODY), ((0, 0), (1, 1)), constant_values=True)
     source = np.maximum.accumulate(present * np.arange(x.shape[1]), axis=1)
     y = np.take_along_axis(y, source, axis=1)
-    return Surface(x, y, z, np.r_[NOSE, piece, TAIL])
+    return SideGrid(x, y, z, np.r_[NOSE, piece, TAIL])
 
 
 def waterline_heights(vector: ArrayLike, fineness: float) -> tuple[NDArray, NDArray]:

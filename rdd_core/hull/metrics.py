@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rdd_core.brief import Brief
-from rdd_core.domain import Fidelity, Field, Metric, filled
+from rdd_core.briefs.places import at_place, split_place
+from rdd_core.briefs.schema import Brief
+from rdd_core.domain import Fidelity
+from rdd_core.fields import Field, Metric, fill_in
 from rdd_core.hull import stability
 from rdd_core.hull.feasibility import violation
 from rdd_core.hull.hydrostatics import CONVERGED, DRAFT, FAST, Hydrostatics, hydrostatics
@@ -77,7 +79,7 @@ METRICS = {
 }
 STABILITY = {"imo_margin", "highest_kg"}
 
-_RESOLUTIONS = {Fidelity.DRAFT: DRAFT, Fidelity.FAST: FAST, Fidelity.FINAL: CONVERGED}
+_RESOLUTIONS = {Fidelity.GUIDE: DRAFT, Fidelity.FAST: FAST, Fidelity.FINAL: CONVERGED}
 _DRAFT_FROUDE = 0.16  # slower waves are too short for DRAFT's stations
 
 
@@ -89,7 +91,7 @@ def draft_ratios(v: NDArray, brief: Brief) -> NDArray:
 
 
 def settings(brief: Brief) -> dict[str, float]:
-    return filled(SETTING_FIELDS, brief.settings, "the settings")
+    return fill_in(SETTING_FIELDS, brief.settings, "the settings")
 
 
 def water(brief: Brief) -> dict[str, Any]:
@@ -129,7 +131,7 @@ def measure(
         "violation": violation(v),
     }
 
-    def afloat(table: Hydrostatics, column: int, suffix: str) -> None:
+    def afloat(table: Hydrostatics, column: int, place: str) -> None:
         volume, gm = table.volume[:, column], table.gm(kg[:, None])[:, column]
         values = {
             "volume": volume,
@@ -145,13 +147,13 @@ def measure(
             "gm": gm,
             "gm_ratio": gm / shape.beam,
         }
-        found.update({name + suffix: value for name, value in values.items()})
+        found.update({at_place(name, place): value for name, value in values.items()})
 
     if "resistance_sum" in wanted:
         paper = resistance(v, resolution=resolution, **water(brief))
         found["resistance_sum"] = paper.total.sum((1, 2))
         for column, ratio in enumerate(PAPER_DRAFTS):
-            afloat(paper.hydrostatics, column, f"@{ratio}")
+            afloat(paper.hydrostatics, column, str(ratio))
             if (ratios == ratio).all():
                 afloat(paper.hydrostatics, column, "")
     if any(name in METRICS and METRICS[name].per_point for name in wanted):
@@ -175,7 +177,7 @@ def measure(
             found["highest_kg"] = stability.highest_kg(curves, flooding)
     for name in wanted:
         if name not in found and name not in STABILITY:
-            _, at, place = name.partition("@")
-            drafts = [float(place)] if at else ratios[:, None]
-            afloat(hydrostatics(v, drafts, resolution), 0, at + place)
+            place = split_place(name).place
+            drafts = [float(place)] if place else ratios[:, None]
+            afloat(hydrostatics(v, drafts, resolution), 0, place)
     return {name: found[name] for name in wanted}

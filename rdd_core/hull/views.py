@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from plotly.graph_objects import Figure
 
-from rdd_core.brief import Brief
-from rdd_core.domain import Domain, Fidelity, Field, filled
+from rdd_core.briefs.schema import Brief
+from rdd_core.domain import Domain, Fidelity
 from rdd_core.errors import InputError
+from rdd_core.fields import Field, fill_in
 from rdd_core.formats.files import Upload
 from rdd_core.formats.tabular import read_table
 from rdd_core.hull import export, figures, inspection, mesh, metrics, scene
@@ -21,7 +23,7 @@ from rdd_core.hull.proportions import proportions
 from rdd_core.hull.reading import read_hulls
 from rdd_core.hull.resistance import PAPER_DRAFTS, PAPER_FROUDE, resistance
 from rdd_core.plots.palette import colour
-from rdd_core.views import Designs, Exporter, Panel, Views
+from rdd_core.views import Designs, Examples, Exporter, Panel, Views
 
 _LENGTH = {"length": Field("Length overall", "m", None, 0.02, 1e4, "With bulbs; else as designed")}
 _FINENESS = Field("Fineness", "", 1.0, *mesh.FINENESS_RANGE, "Edges shorten in proportion")
@@ -105,6 +107,14 @@ class HullViews(Views):
         names = [f"{upload.name} row {row}" for row in hulls.rows[hulls.usable]]
         return Designs(names, hulls.vectors[hulls.usable], [*hulls.notes, *problems])
 
+    def read_examples(self, upload: Upload) -> Examples:
+        hulls = read_hulls(upload)
+        usable = hulls.usable
+        dropped = [f"{upload.name}, row {row}: {why}" for row, why in hulls.problems.items()]
+        aliases = (upload.name, PurePath(upload.name).stem) if len(hulls.rows) == 1 else ()
+        names = [(f"{upload.name} row {row}", *aliases) for row in hulls.rows[usable]]
+        return Examples(hulls.vectors[usable], hulls.values[usable], names, dropped, hulls.notes)
+
     def claims(self, upload: Upload) -> bool:
         """A table about as wide as Ship-D's. Outlines have 2 or 3 columns, or some hundreds."""
         try:
@@ -116,7 +126,7 @@ class HullViews(Views):
         """At the paper's 4 drafts and 8 speeds, or at the one draft or speed that is given."""
         fields = metrics.POINT_FIELDS | metrics.SETTING_FIELDS
         fields["draft_ratio"] = Field("Draft over depth", low=0.01, high=1)
-        given, hulls = filled(fields, conditions, "the conditions"), read_hulls(upload)
+        given, hulls = fill_in(fields, conditions, "the conditions"), read_hulls(upload)
         v = np.where(hulls.usable[:, None], hulls.vectors, np.nan)
         drafts = [given["draft_ratio"]] if "draft_ratio" in given else PAPER_DRAFTS
         froude = [given["froude"]] if "froude" in given else PAPER_FROUDE

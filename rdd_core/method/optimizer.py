@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import torch
@@ -11,65 +11,87 @@ from torch import Tensor
 from rdd_core.diffusion.finetuning import reward_weighted_mle
 from rdd_core.diffusion.model import Model
 from rdd_core.domain import Fidelity
-from rdd_core.method import generation
-from rdd_core.method.generation import Setup
-from rdd_core.method.searching import Search
-from rdd_core.runtime.progress import Progress, Report, part
+from rdd_core.domain.parts import Verifier
+from rdd_core.method import budgets, generation
+from rdd_core.method.setup import Setup
+from rdd_core.method.stages import Search
+from rdd_core.runtime.progress import OnProgress, Progress, part
 
-ROUNDS = {"niches": 8, "paper": 40}
+ROUNDS = {"niches": budgets.USUAL.rounds, "paper": 40}
+"""The usual rounds of fine-tuning, by algorithm."""
+
+_PAPER_BATCH = 64  # m, the trajectories of each step of Algorithm 1
+_PAPER_CANDIDATES = 10  # M, for the sampling that follows it
+_QUALITY_SAMPLES = 128  # unguided designs that each round is measured by
+_LEADERS_SHOWN = 8
 
 
-def finetuned(setup: Setup, algorithm: str, rounds: int | None, report: Report) -> Model:
-    """A copy of the model, tuned towards the brief. Each round reports its loss and rewards."""
+@dataclass(frozen=True)
+class Plan:
+    """How to search.
+
+    Attributes:
+        effort: scales every budget.
+        verifier: what corrects the search at its end, if anything does.
+    """
+
+    algorithm: str
+    effort: float
+    polish: bool
+    verifier: Verifier | None
+
+
+def finetune(setup: Setup, algorithm: str, rounds: int | None, on_progress: OnProgress) -> Model:
+    """Return a copy of the model tuned towards the brief. Each round reports its quality."""
     rounds = rounds or ROUNDS[algorithm]
     tuned = replace(setup, model=setup.model.copy())
     model, guide = tuned.model, tuned.guide()
     if algorithm == "paper":
-        batch = torch.empty(64, model.codec.size, device=model.device)
-        conditions = model.standardise(setup.conditions)
+        batch = torch.empty(_PAPER_BATCH, model.codec.size, device=model.device)
+        conditioning = model.standardise(setup.conditioning)
         steps = reward_weighted_mle(
-            model.denoiser, model.schedule, conditions, guide, batch, setup.generator
+            model.denoiser, model.schedule, conditioning, guide, batch, setup.generator
         )
         losses: Iterator[float] = (loss.item() for loss, _ in islice(steps, rounds))
     else:
         search = Search(tuned)
-        losses = (search.loss for _ in search.tune(rounds, 0.75 * rounds))
+        losses = (search.loss for _ in search.tune(rounds, budgets.FINETUNING_ROUND * rounds))
     for number, loss in enumerate(losses, 1):
-        values = setup.problem.measure(generation.sampled(tuned, 128, 1), Fidelity.FAST)
+        values = setup.problem.measure(
+            generation.sample_designs(tuned, _QUALITY_SAMPLES, 1), Fidelity.FAST
+        )
         quality = {
             "loss": loss,
-            "median reward": setup.baseline.reward.standing(values).reward().median().item(),
+            "median reward": setup.baseline.reward.fitness(values).reward().median().item(),
             "median objective": setup.problem.objective(values).nan_to_num().median().item(),
         }
-        report(Progress(number / rounds, "Fine-tuning", {"step": number} | quality))
+        on_progress(Progress(number / rounds, "Fine-tuning", {"step": number} | quality))
     return model.copy(
         stage="fine-tuned",
         brief=setup.problem.brief.content(),
-        settings={"algorithm": algorithm, "rounds": rounds, "guide": setup.record["guide"]},
-        seed=setup.record["seed"],
+        settings={"algorithm": algorithm, "rounds": rounds, "guide": setup.guide_name},
+        seed=setup.generator.initial_seed(),
         quality=quality | {"solver": setup.problem.domain.solvers[Fidelity.FAST], "M": 1},
         seconds=None,
     )
 
 
-def optimized(
-    setup: Setup,
-    count: int,
-    algorithm: str,
-    effort: float,
-    polish: bool,
-    report: Report,
-) -> Tensor:
-    """(count, d) conformed designs."""
-    rounds = math.ceil(ROUNDS[algorithm] * effort)
-    if algorithm == "paper":
-        model = finetuned(setup, algorithm, rounds, part(report, 0, 0.8))
-        return generation.sampled(
-            replace(setup, model=model), count, 10, report=part(report, 0.8, 1)
+def optimize(setup: Setup, count: int, plan: Plan, on_progress: OnProgress) -> Tensor:
+    """Run the whole search, and return (count, d) conformed designs, the most promising first."""
+    if plan.algorithm == "paper":
+        rounds = math.ceil(ROUNDS[plan.algorithm] * plan.effort)
+        model = finetune(setup, plan.algorithm, rounds, part(on_progress, 0, 0.8))
+        return generation.sample_designs(
+            replace(setup, model=model),
+            count,
+            _PAPER_CANDIDATES,
+            on_progress=part(on_progress, 0.8, 1),
         )
-    search = Search(replace(setup, model=setup.model.copy()), max(4096, count))
-    stages = search.stages(effort, polish)
+    search = Search(replace(setup, model=setup.model.copy()), max(budgets.ARCHIVE, count))
+    stages = search.stages(plan.effort, plan.polish, plan.verifier)
     for index, (text, stage) in enumerate(stages):
         for done in stage:
-            report(Progress((index + done) / len(stages), text, leaders=search.leaders(8)))
+            on_progress(
+                Progress((index + done) / len(stages), text, leaders=search.leaders(_LEADERS_SHOWN))
+            )
     return search.results(count)

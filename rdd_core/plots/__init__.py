@@ -1,1 +1,1 @@
-"""Plotly figures of runs, shared by the pages and the reports."""
+"""What every Plotly figure shares."""

@@ -8,19 +8,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rdd_core import brief as briefs
+from rdd_core.briefs.loading import brief_from_toml
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.problems import reward as rewards
 from rdd_core.problems.problem import Problem, Values
+from rdd_core.problems.summary import TrainingSummary
 
-_SAMPLE = 2048
-_RESCORED = 32
+_SAMPLE = 2048  # designs that set the reward's scale
+_RESCORED = 32  # of the best by the fast solver, which the final one scores again
+_BEST_STARTS = 256
 _CHUNK = 16_384
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """Designs are first conformed to the brief, for instance scaled to its dimensions."""
+    """The training designs, each first conformed to the brief, as by scaling it to its size."""
 
     problem: Problem
     device: torch.device
@@ -39,7 +41,7 @@ class Baseline:
 
     @cached_property
     def reward(self) -> rewards.Reward:
-        return rewards.standardised(self.problem, self.sample[1])
+        return rewards.standardise(self.problem, self.sample[1])
 
     @cached_property
     def compliant(self) -> tuple[Tensor, Tensor]:
@@ -62,22 +64,22 @@ class Baseline:
     @cached_property
     def starts(self) -> Tensor:
         """Where a search may begin: the best designs that meet the brief, and the sample."""
-        return torch.cat([self.compliant[0][:256], self.sample[0]])
+        return torch.cat([self.compliant[0][:_BEST_STARTS], self.sample[0]])
 
     @cached_property
-    def summary(self) -> dict[str, float | int | str | None]:
+    def summary(self) -> TrainingSummary:
         """How many designs meet the brief, and their median and best objective."""
         problem, (x, objective) = self.problem, self.compliant
         values = problem.measure(x[:_RESCORED], Fidelity.FINAL)
         best = problem.sign * problem.objective(values)[problem.feasible(values)]
-        return {
-            "designs": len(self.designs),
-            "meet_brief": len(x),
-            "median": objective.median().item() if len(x) else None,
-            "median_solver": problem.domain.solvers[Fidelity.FAST],
-            "best": problem.sign * best.max().item() if len(best) else None,
-            "best_solver": problem.domain.solvers[Fidelity.FINAL],
-        }
+        return TrainingSummary(
+            designs=len(self.designs),
+            meet_brief=len(x),
+            median=objective.median().item() if len(x) else None,
+            median_solver=problem.domain.solvers[Fidelity.FAST],
+            best=problem.sign * best.max().item() if len(best) else None,
+            best_solver=problem.domain.solvers[Fidelity.FINAL],
+        )
 
 
 def of(problem: Problem, device: torch.device) -> Baseline:
@@ -87,4 +89,4 @@ def of(problem: Problem, device: torch.device) -> Baseline:
 
 @functools.lru_cache(maxsize=8)
 def _remembered(domain: Domain, brief: str, device: torch.device) -> Baseline:
-    return Baseline(Problem(domain, briefs.from_toml(brief.encode())), device)
+    return Baseline(Problem(domain, brief_from_toml(brief.encode())), device)

@@ -7,14 +7,22 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from rdd_core.brief import Brief, Limit
-from rdd_core.domain import Domain, Fidelity, Metric
+from rdd_core import registry
+from rdd_core.briefs.places import at_place, split_place
+from rdd_core.briefs.schema import Brief, Limit
+from rdd_core.domain import Domain, Fidelity, complete_brief
 from rdd_core.errors import InputError, unknown
+from rdd_core.fields import Metric
 
 Values = dict[str, Tensor]
 """(n,) columns by name: `thickness`, `thickness@0.3`, `cd@cruise`, and `cd` for the mean."""
 
 DISTANCE = "distance"
+RESERVED_COLUMNS = (
+    *("objective", "feasible", "estimate", "sample", "solver", "verification", "unmet", "pareto"),
+    *("rank", DISTANCE),
+)
+"""The names that a run's table has for its own columns, which no metric or parameter may take."""
 
 
 @dataclass(frozen=True)
@@ -36,15 +44,17 @@ class Bound:
 
 
 class Problem:
-    """Attributes:
-    bounds: every limit of the brief, with its targets, its start and the domain's own.
-    columns: what the objective and the bounds need.
-    sign: +1 if a higher `objective` is better, −1 if a lower one is.
+    """A completed, checked brief and its domain.
+
+    Attributes:
+        bounds: every limit of the brief, with those of its targets, its start and its domain.
+        columns: the figures that the objective and the bounds need.
+        sign: +1 if a higher `objective` is better, −1 if a lower one is.
     """
 
     def __init__(self, domain: Domain, brief: Brief) -> None:
-        brief = domain.complete(brief)
-        domain.check(brief)
+        brief = complete_brief(domain, brief)
+        domain.rules.check(brief)
         self.domain, self.brief = domain, brief
         self._starts: dict[torch.device, Tensor] = {}
         self._check_parameters()
@@ -63,7 +73,7 @@ class Problem:
         """A column's name for people, with its unit."""
         metric, key, point = self._parse(column)
         placed = point is not None or (metric.stations and key not in self.domain.metrics)
-        place = column.rpartition("@")[2] if placed else ""
+        place = split_place(column).place if placed else ""
         if metric.per_point and not place and len(self.brief.points) > 1:
             return f"Mean {metric.label}{metric.unit and f' [{metric.unit}]'}"
         return f"{metric.label}{place and f' at {place}'}{metric.unit and f' [{metric.unit}]'}"
@@ -169,7 +179,10 @@ class Problem:
                 if own.column == bound.column and own.sign != bound.sign
             )
 
-        each = [[b for limit in kind for b in self._bounds(limit)] for kind in self.domain.families]
+        each = [
+            [b for limit in kind for b in self._bounds(limit)]
+            for kind in self.domain.rules.families
+        ]
         return [bounds for bounds in each if all(map(possible, bounds))]
 
     def reported_columns(self) -> tuple[str, ...]:
@@ -188,11 +201,11 @@ class Problem:
             return Metric(column), column, None
         if column == DISTANCE and self.brief.start:
             return self.domain.distance, column, None
-        name, _, place = column.rpartition("@")
+        name, place = split_place(column)
         if name not in self.domain.metrics:
-            known = [*self.domain.metrics, *self.domain.parameters * self.domain.tabulated]
-            what = "column" if self.domain.tabulated else f"{self.domain.name} metric"
-            raise unknown(what, name or column, known)
+            if self.domain.own_data.tabulated:
+                raise unknown("column", name, [*self.domain.metrics, *self.domain.parameters])
+            raise unknown(f"{self.domain.name} metric", name, self.domain.metrics)
         metric, points = self.domain.metrics[name], [point.name for point in self.brief.points]
         if metric.per_point:
             if place not in points:
@@ -207,11 +220,11 @@ class Problem:
     def _at_each_point(self, column: str) -> list[str]:
         metric, _, point = self._parse(column)
         if metric.per_point and point is None and len(self.brief.points) > 1:
-            return [f"{column}@{point.name}" for point in self.brief.points]
+            return [at_place(column, point.name) for point in self.brief.points]
         return [column]
 
     def _limits(self) -> list[Limit]:
-        limits = [*self.domain.validity, *self.brief.limits]
+        limits = [*self.domain.rules.validity, *self.brief.limits]
         for name, target in self.brief.targets.items():
             tolerance = self.tolerance(name)
             limits.append(Limit(metric=name, min=target - tolerance, max=target + tolerance))
@@ -236,7 +249,7 @@ class Problem:
             if name not in parameters:
                 raise unknown("parameter", name, parameters)
         for name, value in self.brief.locked.items():
-            if isinstance(value, str) and name not in self.domain.choices():
+            if isinstance(value, str) and name not in self.domain.own_data.choices:
                 raise InputError(f"{name} must be fixed at a number, not {value!r}.")
         if start and (missing := [name for name in parameters if name not in start.parameters]):
             raise InputError(f"The starting design lacks {', '.join(missing)}.")
@@ -250,3 +263,8 @@ class Problem:
             if isinstance(value, float):
                 x[:, parameters.index(name)] = value
         return x
+
+
+def bind(brief: Brief) -> Problem:
+    """The problem of a brief, in the domain that it names."""
+    return Problem(registry.find(brief.domain), brief)

@@ -13,10 +13,10 @@ from torch import Tensor
 
 from rdd_core.domain import Fidelity
 from rdd_core.problems.problem import Problem, Values
-from rdd_core.search.standing import Standing
+from rdd_core.search.fitness import Fitness
 
 Measure = Callable[[Tensor], Values]
-"""(n, d) conformed designs to the problem's columns, by physics or by a surrogate."""
+"""(n, d) conformed designs to the problem's columns, by physics or by a reward model."""
 
 _FAILED = 1e3  # spreads; what a design gets where its solver gave no number
 
@@ -42,14 +42,14 @@ class Reward:
     margins: Tensor
 
     def __call__(self, x: Tensor) -> Tensor:
-        return self.standing(self.measure(self.problem.conform(x))).reward()
+        return self.fitness(self.measure(self.problem.conform(x))).reward()
 
-    def standing(self, values: Values) -> Standing:
+    def fitness(self, values: Values) -> Fitness:
         gains = (_gains(self.problem, values, self.knees) - self.centres) / self.spreads
         excess = (self.margins - self.problem.slack(values)) / self.scales
         failed = ~gains.isfinite().all(1, keepdim=True)
         excess = torch.cat([excess.nan_to_num(_FAILED, _FAILED, -_FAILED), failed * _FAILED], 1)
-        return Standing(gains.masked_fill(failed, 0).clamp(-_FAILED, _FAILED), excess)
+        return Fitness(gains.masked_fill(failed, 0).clamp(-_FAILED, _FAILED), excess)
 
     def worth(self, gains: Tensor, fraction: float) -> Tensor:
         """(k,) how much these (k,) gains fall when each objective worsens by this fraction."""
@@ -58,13 +58,13 @@ class Reward:
         return torch.where(by_ratio, math.log1p(fraction), sizes) / self.spreads
 
     def by(self, source: Fidelity | Measure) -> "Reward":
-        """The same reward from another solver, or from a surrogate."""
+        """The same reward from another solver, or from a reward model."""
         if isinstance(source, Fidelity):
             source = partial(self.problem.measure, fidelity=source)
         return replace(self, measure=source)
 
 
-def standardised(problem: Problem, training: Values) -> Reward:
+def standardise(problem: Problem, training: Values) -> Reward:
     """The problem's reward by the fast solver, scaled by its columns for the training designs."""
     plain = _gains(problem, training, (0, 0))
     costs = (plain.nan_to_num(-1) < 0).all(0) & bool(problem.brief.objectives)

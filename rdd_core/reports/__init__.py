@@ -1,1 +1,1 @@
-"""Self-contained HTML pages: the report of a run, and the figures of the papers."""
+"""Runs for people to read: the charts and tables that pages share, and offline HTML pages."""

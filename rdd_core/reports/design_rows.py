@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 import torch
 
-from rdd_core.domain import filled
-from rdd_core.plots import tables
-from rdd_core.reports.document import Row, Table, abreast, unless_refused
-from rdd_core.results.runs import Run
+from rdd_core.fields import fill_in
+from rdd_core.reports import tables
+from rdd_core.reports.document import Row, TextTable, abreast, unless_refused
+from rdd_core.results.run import Run
 from rdd_core.views import Designs, Panel
 
 
@@ -18,7 +18,7 @@ def flagged(name: str, run: Run, row: int) -> str:
 
 def named(run: Run, chosen: Sequence[int], stars: Collection[int]) -> Designs:
     """The designs in these rows, under names that show a star and a miss."""
-    ranks = {row: f"Rank\xa0{row + 1}" + "\xa0★" * (row in stars) for row in chosen}
+    ranks = {row: f"Rank\xa0{row + 1}" + ("\xa0★" if row in stars else "") for row in chosen}
     names = [flagged(rank, run, row) for row, rank in ranks.items()]
     return Designs(names, run.designs(chosen).parameters)
 
@@ -26,7 +26,7 @@ def named(run: Run, chosen: Sequence[int], stars: Collection[int]) -> Designs:
 def rows(run: Run, chosen: Sequence[int], stars: Collection[int]) -> Iterator[Row]:
     designs, part = named(run, chosen, stars), Run(run.table.iloc[list(chosen)], run.record)
     problem, views, shown = run.problem, run.problem.domain.views(), _with_start(run, designs)
-    options = filled(views.inspection_fields, {}, "the inspection")
+    options = fill_in(views.inspection_fields, {}, "the inspection")
     drawn = list(views.draw(shown, problem.brief))
     yield from abreast(drawn)
     yield _figures(part, designs.names)
@@ -47,7 +47,7 @@ def _unlike(drawn: Sequence[Panel], panels: Iterable[Panel]) -> Iterator[Row]:
     yield from abreast(panel for panel in panels if panel.title not in titles)
 
 
-def _figures(part: Run, names: Sequence[str]) -> Table:
+def _figures(part: Run, names: Sequence[str]) -> TextTable:
     problem, table = part.problem, part.table
     lines = [("Meets the brief", *("yes" if met else "no" for met in table["feasible"]), "")]
     if (table["verification"] != "").any():
@@ -55,13 +55,13 @@ def _figures(part: Run, names: Sequence[str]) -> Table:
     lines += [
         (problem.title(column), *tables.figures(table[column]), tables.source(part, column))
         for column in problem.reported_columns()
-        if column not in problem.domain.choices()
+        if column not in problem.domain.own_data.choices
     ]
     misses = frozenset((0, 1 + int(place)) for place in np.flatnonzero(~table["feasible"]))
-    return Table("Figures", ("Figure", *names, "Source"), lines, alarming=misses, remarks=True)
+    return TextTable("Figures", ("Figure", *names, "Source"), lines, alarming=misses, remarks=True)
 
 
-def _margins(part: Run, names: Sequence[str]) -> Table:
+def _margins(part: Run, names: Sequence[str]) -> TextTable:
     problem, margins = part.problem, part.margins().to_numpy().T
     lines = [
         (
@@ -74,6 +74,6 @@ def _margins(part: Run, names: Sequence[str]) -> Table:
     ]
     broken = frozenset((int(i), int(j) + 2) for i, j in np.argwhere(~(margins >= 0)))
     about = "How far inside each limit a design is, in the limit's unit; negative if outside."
-    return Table(
+    return TextTable(
         "Margins", ("Figure", "Limit", *names, "Source"), lines, about, broken, remarks=True
     )

@@ -16,7 +16,7 @@ from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
 from rdd_core.errors import InputError
-from rdd_core.plots import tables
+from rdd_core.reports import tables
 from rdd_core.views import Panel
 
 _TALL = 500  # pixels; a taller figure gets a row to itself
@@ -41,7 +41,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Cells of text under a header.
 
     Attributes:
@@ -57,7 +57,7 @@ class Table:
     remarks: bool = False
 
 
-Block = Note | Listing | Table | Panel
+Block = Note | Listing | TextTable | Panel
 Row = Block | tuple[Block, ...]
 """One block across the page, or several abreast."""
 
@@ -119,7 +119,7 @@ def _blocks(row: Row) -> list[Block]:
     ]
 
 
-def _table(title: str, frame: pd.DataFrame, caption: str) -> Table:
+def _table(title: str, frame: pd.DataFrame, caption: str) -> TextTable:
     """The frame as text, with its index if that is not a count, and turned if it is too wide."""
     header, columns = list(map(str, frame)), [_cells(column) for _, column in frame.items()]
     if frame.index.dtype.kind != "i":
@@ -127,7 +127,7 @@ def _table(title: str, frame: pd.DataFrame, caption: str) -> Table:
     lines = [header, *zip(*columns, strict=True)]
     if len(header) > max(_MOST_COLUMNS, len(lines)):
         lines = list(zip(*lines, strict=True))
-    return Table(title, lines[0], lines[1:], caption)
+    return TextTable(title, lines[0], lines[1:], caption)
 
 
 def _specification(figure: Figure) -> dict[str, Any]:

@@ -1,58 +1,18 @@
-"""The paper's figures, worked out afresh for each task in assets/papers.toml."""
+"""The paper's figures as one page, and the numbers behind them as CSV."""
 
-import tomllib
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 from plotly.graph_objects import Figure
 
 from rdd_core.formats.files import csv_bytes, safe_name
-from rdd_core.plots.words import brief_name
 from rdd_core.reports import document, study_rows
 from rdd_core.reports.document import Note, Section
-from rdd_core.reports.study import REWARDS, Scale, Study, Task, studied
-from rdd_core.runtime import storage
-from rdd_core.runtime.progress import Progress, Report, part
+from rdd_core.reports.study import REWARDS, Study
+from rdd_core.reports.words import brief_name
 from rdd_core.views import Panel
 
 PAGE = "figures.html"
-QUICK = Scale(
-    share=0.12,
-    candidates=(1, 3, 10),
-    beyond=(),
-    temperatures=(1.0,),
-    rounds={"paper": 4, "niches": 2},
-    fitting={"trees": 60, "learning_rate": 0.3},
-    verify=1,
-)
-
-_PLAN = storage.ROOT / "assets" / "papers.toml"
-
-
-def figures(seed: int, quick: bool, device: str, report: Report) -> dict[str, bytes]:
-    """By file name: an offline page of the figures, and the numbers behind them as CSV."""
-    scale, (source, tasks) = QUICK if quick else Scale(), plan()
-    shares = [part(report, i / len(tasks), (i + 1) / len(tasks)) for i in range(len(tasks))]
-    studies = [studied(t, scale, seed, device, s) for t, s in zip(tasks, shares, strict=True)]
-    report(Progress(1, "Drawing the figures"))
-    command = f"rdd figures --seed {seed}" + " --quick" * quick
-    lead = [
-        Note(
-            f"The experiments of {source}, under that paper's figure numbers. Algorithm 1 is the "
-            "paper's fine-tuning. Default tuning is RDD's own, which also checks XGBoost against "
-            "the physics each round. A reward only guides: each caption names the solver that "
-            f"judged the designs. Made by: {command}"
-        )
-    ]
-    if quick:
-        lead.append(Note("This is the quick version: few designs, trees and rounds.", "warning"))
-    return files(studies, lead)
-
-
-def plan() -> tuple[str, list[Task]]:
-    """The paper's name, and its tasks."""
-    content = tomllib.loads(_PLAN.read_text("utf-8"))
-    return content["source"], [Task(**entries) for entries in content["tasks"]]
 
 
 def files(studies: Sequence[Study], lead: Sequence[Note]) -> dict[str, bytes]:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from rdd_core.domain import Fidelity
-from rdd_core.plots import charts, series, tables, words
-from rdd_core.plots.series import Series
+from rdd_core.reports import charts, series, tables, words
 from rdd_core.reports.design_rows import named
 from rdd_core.reports.document import Row, percent, unless_refused
+from rdd_core.reports.series import Series
 from rdd_core.results import comparing
-from rdd_core.results.runs import Run
+from rdd_core.results.run import Run
 from rdd_core.views import Panel
 
 _LISTED = 12
@@ -20,7 +20,7 @@ _MOST_THUMBNAILS = 48
 
 def rows(run: Run, chosen: Sequence[int], stars: Collection[int]) -> Iterator[Row]:
     """The `chosen` rows are ringed in the scatter, and listed after the leaders."""
-    table, kind = run.table, series.GUIDED if run.record["verb"] == "generate" else series.OPTIMISED
+    table, kind = run.table, series.GUIDED if run.record.verb == "generate" else series.OPTIMISED
     each = Series("This run", run, "run", series.COLOURS[kind])
     yield from unless_refused(_against_training(each))
     yield _scatter(each, chosen)
@@ -45,7 +45,7 @@ def obstacles(run: Run) -> Iterator[Row]:
 
 def estimator(run: Run) -> str:
     """What gave the objective of every row, before any was verified."""
-    problem, solvers = run.problem, run.record["solvers"]
+    problem, solvers = run.problem, run.record.solvers
     found = {solvers[goal.metric] for goal in problem.brief.objectives}
     return " and ".join(sorted(found)) or problem.domain.solvers[Fidelity.FINAL]
 
@@ -76,7 +76,7 @@ def _scatter(each: Series, chosen: Sequence[int]) -> Panel:
     figure = charts.scatter(each, x, y, chosen)
     figure.update_traces(name="Shown below", selector={"hoverinfo": "skip"})
     drawn = len(charts.thinned(run, chosen))
-    share = f" {drawn:,} of the {len(table):,} designs are drawn." * (drawn < len(table))
+    share = f" {drawn:,} of the {len(table):,} designs are drawn." if drawn < len(table) else ""
     return Panel(title, figure, _sources(run) + share)
 
 
@@ -85,7 +85,7 @@ def _across(run: Run) -> pd.Series:
     problem, table = run.problem, run.table
     goals = [goal.metric for goal in problem.brief.objectives]
     others = [c for c in problem.reported_columns() if c not in goals and table[c].nunique() > 1]
-    if run.record["verb"] == "simulate" or not others:
+    if run.record.verb == "simulate" or not others:
         return (table["sample"] + 1).rename("Order of making")
     limited = [x.metric for x in problem.brief.limits if problem.metric(x.metric).solved]
     column = next((name for name in limited if name in others), others[0])

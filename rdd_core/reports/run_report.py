@@ -1,28 +1,27 @@
 """The report of a run of any domain: one HTML file to hand to someone who was not there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rdd_core.errors import InputError
-from rdd_core.plots import words
-from rdd_core.reports import brief_rows, design_rows, document, result_rows, verdict
-from rdd_core.reports.document import Listing, Note, Row, Section, Table
-from rdd_core.results.runs import Run
+from rdd_core.reports import brief_rows, design_rows, document, result_rows, verdict, words
+from rdd_core.reports.document import Listing, Note, Row, Section, TextTable
+from rdd_core.results.run import Run
 
 _OVERLAID = 4
 _MOST_INSPECTED = 24
-_SETTINGS = {
-    "count": "Designs",
-    "candidates": "Candidates per step, M",
-    "temperature": "Temperature, α",
-    "verify": "Designs to verify",
-    "timeout": "Time-out [s]",
-}
 
 
-def html(run: Run, name: str = "", command: str = "", stars: Sequence[int] = ()) -> bytes:
+def html(
+    run: Run,
+    settings: Mapping[str, object],
+    name: str = "",
+    command: str = "",
+    stars: Sequence[int] = (),
+) -> bytes:
     """The report. Its size does not grow with the number of designs.
 
     Args:
+        settings: the options that it was made with, by label.
         name: the run's own; else the brief's is the title.
         command: what repeats the run.
         stars: rows of the table, counted from 0, to show beside the best.
@@ -30,23 +29,25 @@ def html(run: Run, name: str = "", command: str = "", stars: Sequence[int] = ())
     problem, count, starred = run.problem, len(run.table), set(stars)
     if outside := sorted(row for row in starred if not 0 <= row < count):
         raise InputError(f"The run has ranks 1 to {count:,}, and no rank {outside[0] + 1}.")
-    chosen = list(dict.fromkeys([run.record["closest_rank"] - 1, *sorted(starred)]))
+    chosen = list(dict.fromkeys([run.record.closest_rank - 1, *sorted(starred)]))
     sections = [
         Section("Brief", list(brief_rows.rows(problem))),
         Section("Results", list(result_rows.rows(run, chosen, starred))),
         *_in_depth(run, chosen, starred),
-        Section("How it was made", list(_making(run, command))),
+        Section("How it was made", list(_making(run, settings, command))),
     ]
-    about = f"{words.brief_name(problem)}: " * bool(name) + words.summary(problem)
+    about = words.summary(problem)
+    if name:
+        about = f"{words.brief_name(problem)}: {about}"
     return document.html(name or words.brief_name(problem), [Note(about), *_verdict(run)], sections)
 
 
 def _verdict(run: Run) -> Iterator[Row]:
-    yield Note(*verdict.judged(run))
+    yield Note(*verdict.with_tone(run))
     if not run.table["feasible"].any():
         yield from result_rows.obstacles(run)
     caveat = run.problem.domain.caveat  # on the domain's own solver, which a simulator replaces
-    if caveat and run.record["verb"] != "simulate":
+    if caveat and run.record.verb != "simulate":
         yield Note(caveat)
 
 
@@ -65,25 +66,23 @@ def _in_depth(run: Run, chosen: list[int], stars: set[int]) -> Iterator[Section]
         yield Section(f"Starred, from rank {group[0] + 1}" if first else title, rows)
 
 
-def _making(run: Run, command: str) -> Iterator[Row]:
+def _making(run: Run, settings: Mapping[str, object], command: str) -> Iterator[Row]:
     record = run.record
-    settings = {"Made by": f"rdd {record['verb']}", "Seed": record["seed"]}
-    for name, value in record["settings"].items():
-        settings[_SETTINGS.get(name, name.replace("_", " ").capitalize())] = value
+    settings = {"Made by": f"rdd {record.verb}", "Seed": record.seed, **settings}
     reported = run.table["solver"].value_counts()
     judges = {
-        "Model": record["model"],
-        "Guided by": record["guide"],
+        "Model": record.model,
+        "Guided by": record.guide,
         "Every design scored by": result_rows.estimator(run),
         **{f"Reported by {solver}": f"{count:,} designs" for solver, count in reported.items()},
-        "Search": f"{record['sampling_seconds']:,.1f} s on {record['device']}",
+        "Search": f"{record.sampling_seconds:,.1f} s on {record.device}",
     }
     yield tuple(
-        Table(title, (), [(key, _text(value)) for key, value in entries.items()])
+        TextTable(title, (), [(key, _text(value)) for key, value in entries.items()])
         for title, entries in (("Settings", settings), ("Model and solvers", judges))
     )
-    if notes := record.get("notes"):
-        yield Table("The data, and how well it predicts", (), [(note,) for note in notes])
+    if notes := record.notes:
+        yield TextTable("The data, and how well it predicts", (), [(note,) for note in notes])
     if command:
         yield Listing("To repeat it", command)
     yield Listing("The brief as TOML", run.problem.brief.to_toml())

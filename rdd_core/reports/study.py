@@ -1,25 +1,17 @@
-"""The experiments of arXiv:2508.01509 on one brief: M, α and fine-tuning, under each reward."""
+"""The results of the experiments of arXiv:2508.01509 on one brief, and their statistics."""
 
-import itertools
 import math
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import torch
 
-from rdd_core import workflow
 from rdd_core.domain import Fidelity
-from rdd_core.plots.series import TRAINING
-from rdd_core.problems.briefing import as_problem
 from rdd_core.problems.problem import Problem
-from rdd_core.results import comparing
-from rdd_core.results.judging import VERIFIED
-from rdd_core.results.runs import Run
-from rdd_core.runtime.progress import Progress, Report, part
+from rdd_core.reports.series import TRAINING
+from rdd_core.results.run import VERIFIED, Run
 
 XGBOOST, PHYSICS = REWARDS = "XGBoost", "physics"
 PRETRAINED = "Pre-trained"
@@ -124,83 +116,6 @@ class Study:
         ]
 
 
-def studied(task: Task, scale: Scale, seed: int, device: str, report: Report) -> Study:
-    """Everything is made afresh from the pre-trained model, in a temporary folder."""
-    problem, cases = as_problem(task.brief), _cases(scale)
-    tunings = list(itertools.product(REWARDS, TUNINGS))
-    weights = [30] * (len(task.splits) + len(tunings)) + [2 + case.candidates for case in cases]
-    stage, fits, history, runs = _stages(report, weights), [], [], {}
-    common: dict[str, Any] = {"seed": seed, "device": device}
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for split in task.splits:
-            fitting: dict[str, Any] = {"split": split, "seed": seed, **scale.fitting}
-            told = stage(f"{task.brief}, {XGBOOST}")
-            card = workflow.fit(task.brief, out=folder / split, report=told, **fitting)[1].card
-            quality = card["columns"][problem.columns[0]]
-            found = {key: quality[key] for key in ("r2", "mean_error")}
-            fits.append({"split": split, **card["rows"], **found, "solver": card["labels"]})
-        rewards = {XGBOOST: str(folder / task.splits[0]), PHYSICS: PHYSICS}
-        models: dict[tuple[str, str], Path] = {}
-        for reward, model in tunings:
-            rounds: list[Mapping[str, float]] = []
-            models[reward, model] = workflow.finetune(
-                task.brief,
-                algorithm=TUNINGS[model],
-                rounds=scale.rounds.get(TUNINGS[model]),
-                reward=rewards[reward],
-                out=folder / f"model-{len(models)}",
-                report=_noting(stage(f"{task.brief}, {reward}, {model}"), rounds),
-                **common,
-            )
-            solver = problem.domain.solvers[Fidelity.FAST]
-            history += [{"reward": reward, "model": model, **r, "solver": solver} for r in rounds]
-        for case in cases:
-            shown = case.model in TUNINGS and case.candidates == scale.candidates[-1]
-            runs[case] = workflow.generate(
-                task.brief,
-                count=round(scale.share * task.count),
-                candidates=case.candidates,
-                temperature=case.temperature,
-                model=models.get((case.reward, case.model)),
-                reward=rewards[case.reward],
-                verify=scale.verify * shown,
-                report=stage(f"{task.brief}, {case.reward}, {case.model}, M = {case.candidates}"),
-                **common,
-            )
-    training = comparing.training_run(problem)
-    return Study(task, scale, training, runs, pd.DataFrame(fits), pd.DataFrame(history))
-
-
-def _cases(scale: Scale) -> list[Case]:
-    cases = [
-        Case(reward, model, candidates)
-        for reward, model in itertools.product(REWARDS, (PRETRAINED, *TUNINGS))
-        for candidates in (*scale.candidates, *(scale.beyond if model == PRETRAINED else ()))
-    ]
-    return cases + [Case(PHYSICS, PRETRAINED, scale.candidates[-1], t) for t in scale.temperatures]
-
-
-def _stages(report: Report, weights: Sequence[float]) -> Callable[[str], Report]:
-    """Gives the next stage's report, whose texts begin with that stage's name."""
-    ends = itertools.pairwise(w / sum(weights) for w in itertools.accumulate([0, *weights]))
-
-    def stage(name: str) -> Report:
-        told = part(report, *next(ends))
-        return lambda progress: told(Progress(progress.done, f"{name}: {progress.text}"))
-
-    return stage
-
-
-def _noting(report: Report, rounds: list[Mapping[str, float]]) -> Report:
-    def noted(progress: Progress) -> None:
-        if progress.values:
-            rounds.append(progress.values)
-        report(progress)
-
-    return noted
-
-
 def _statistics(run: Run) -> dict[str, Any]:
     table, problem, domain = run.table, run.problem, run.problem.domain
     met, sign = table[table["feasible"]], problem.sign
@@ -219,5 +134,5 @@ def _statistics(run: Run) -> dict[str, Any]:
         "meet_brief": len(met) / len(table),
         "valid": unlimited.feasible(run.values()).double().mean().item(),
         "distinct_pairs": (gaps > domain.distinct).double().mean().item(),
-        "sampling_seconds": run.record.get("sampling_seconds"),
+        "sampling_seconds": run.record.sampling_seconds or None,
     }

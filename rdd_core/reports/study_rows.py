@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from rdd_core.domain import Fidelity, filled
-from rdd_core.plots import charts, palette, series, tables, words
-from rdd_core.plots.series import Series
+from rdd_core.domain import Fidelity
+from rdd_core.fields import fill_in
+from rdd_core.formats.numbers import format_quantity
+from rdd_core.plots import palette
+from rdd_core.reports import charts, series, tables, words
 from rdd_core.reports.design_rows import flagged
 from rdd_core.reports.document import Note, Row, abreast, percent
+from rdd_core.reports.series import Series
 from rdd_core.reports.study import PHYSICS, PRETRAINED, REWARDS, TUNINGS, Case, Study
-from rdd_core.results.novelty import shortlist
-from rdd_core.results.runs import Run
+from rdd_core.results.novelty import diverse_rows
+from rdd_core.results.run import Run
 from rdd_core.views import Designs, Panel
 
 _THUMBNAILS = 4
@@ -54,7 +57,7 @@ def inspection(study: Study) -> list[Panel]:
     """The task's panels for the best design of each fine-tuned model, under each reward in turn."""
     task, problem, found = study.task, study.problem, {}
     views = problem.domain.views()
-    options = filled(views.inspection_fields, task.inspection, "the inspection")
+    options = fill_in(views.inspection_fields, task.inspection, "the inspection")
     for reward in REWARDS:
         runs = {model: study.final(reward, model) for model in TUNINGS}
         names = [flagged(model, run, 0) for model, run in runs.items()]
@@ -73,7 +76,7 @@ def galleried(study: Study, reward: str) -> Iterator[tuple[str, Run, list[int]]]
     """Each fine-tuned model, its run, and the rows of good designs in it that differ."""
     for model in TUNINGS:
         run = study.final(reward, model)
-        yield model, run, shortlist(run, _THUMBNAILS)
+        yield model, run, diverse_rows(run, _THUMBNAILS)
 
 
 def _recoloured(panel: Panel) -> Panel:
@@ -86,7 +89,8 @@ def _recoloured(panel: Panel) -> Panel:
 
 
 def _title(number: str | None, title: str, reward: str = "") -> str:
-    return f"Fig. {number}. " * bool(number) + title + f" ({reward} reward)" * bool(reward)
+    numbered = f"Fig. {number}. {title}" if number else title
+    return f"{numbered} ({reward} reward)" if reward else numbered
 
 
 def _pair(
@@ -192,7 +196,7 @@ def _gallery(study: Study, reward: str) -> Panel:
     unit = problem.metric(problem.columns[0]).unit
     for model, run, places in galleried(study, reward):
         for row, value in run.table["estimate"][places].items():
-            names.append(flagged(f"{model}: {words.measure(value, unit)}", run, row))
+            names.append(flagged(f"{model}: {format_quantity(value, unit)}", run, row))
         parameters.append(run.designs(places).parameters)
     figure = problem.domain.views().gallery(Designs(names, np.vstack(parameters)))
     about = f"Good designs that differ. {_judged(study)}"
@@ -204,11 +208,11 @@ def _times(study: Study) -> Panel:
     candidates = [*study.scale.candidates, *study.scale.beyond]
     for reward, dash in zip(REWARDS, ("dash", "solid"), strict=True):
         runs = [study.runs[Case(reward, PRETRAINED, m)] for m in candidates]
-        seconds = [run.record["sampling_seconds"] for run in runs]
+        seconds = [run.record.sampling_seconds for run in runs]
         line, name = {"color": _COLOURS[PRETRAINED], "dash": dash}, f"Reward: {reward}"
         figure.add_scatter(x=candidates, y=seconds, name=name, mode="lines+markers", line=line)
     about = (
-        f"{len(runs[0].table)} designs from the pre-trained model on {runs[0].record['device']}, "
+        f"{len(runs[0].table)} designs from the pre-trained model on {runs[0].record.device}, "
         "by the clock: other work on the machine adds to it."
     )
     title = _title(study.task.numbers.get("time"), "Time against M")
@@ -229,7 +233,8 @@ def _fits(study: Study) -> Panel:
 
 
 def _summary(study: Study) -> Panel:
-    found, whole = study.summary(), study.training.record["training"]
+    found, whole = study.summary(), study.training.record.training
+    assert whole
     columns = {
         "Model": found["model"],
         "Reward": found["reward"],
@@ -244,11 +249,11 @@ def _summary(study: Study) -> Panel:
     columns |= {title: found[name].map(percent) for name, title in shares.items()}
     about = (
         f"{_judged(study)} Medians are of all designs, and the best is of those that meet the "
-        f"brief. The first row is a sample: of all {whole['designs']:,} training designs, "
-        f"{whole['meet_brief']:,} meet the brief"
+        f"brief. The first row is a sample: of all {whole.designs:,} training designs, "
+        f"{whole.meet_brief:,} meet the brief"
     )
-    if whole["best"] is not None:
-        about += f", and the best has {tables.figures([whole['best']])[0]}"
+    if whole.best is not None:
+        about += f", and the best has {tables.figures([whole.best])[0]}"
     return Panel("Every series", pd.DataFrame(columns), f"{about}.")
 
 

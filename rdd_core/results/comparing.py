@@ -7,20 +7,21 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from rdd_core import workspace
 from rdd_core.domain import Fidelity
 from rdd_core.problems import baseline as baselines
 from rdd_core.problems.problem import Problem
-from rdd_core.results import judging
-from rdd_core.results.runs import Run
-from rdd_core.runtime.progress import Report, silent
+from rdd_core.results import scoring
+from rdd_core.results.record import AS_GIVEN, Record
+from rdd_core.results.run import Run
+from rdd_core.runtime import workspace
+from rdd_core.runtime.progress import OnProgress, silent
 from rdd_core.views import Designs
 
 _TRAINING_SAMPLE = 600
 
 
-def measured(problem: Problem, designs: Designs) -> Run:
-    """The designs as they are and in their own order, judged by the final solver."""
+def evaluate(problem: Problem, designs: Designs) -> Run:
+    """Score designs by the final solver, as they are and in their own order."""
     x = torch.tensor(designs.parameters, dtype=torch.float32)
     values = problem.measure(x, Fidelity.FINAL, problem.reported_columns())
     table = pd.DataFrame(designs.parameters, columns=list(problem.domain.parameters)).assign(
@@ -28,18 +29,19 @@ def measured(problem: Problem, designs: Designs) -> Run:
         objective=problem.objective(values).double().numpy(),
         feasible=problem.feasible(values).numpy(),
     )
-    return Run(table, {"brief": problem.brief.content()})
+    solvers = scoring.column_solvers(problem)
+    return Run(table, Record(**AS_GIVEN.model_dump(), brief=problem.brief, solvers=solvers))
 
 
-def conformed(problem: Problem, parameters: NDArray) -> NDArray:
+def conform(problem: Problem, parameters: NDArray) -> NDArray:
     """(n, d) designs with what the brief sets directly, such as a dimension, set as it asks."""
     return problem.conform(torch.tensor(parameters, dtype=torch.float32)).double().numpy()
 
 
-def training_run(problem: Problem, report: Report = silent) -> Run:
+def training_run(problem: Problem, on_progress: OnProgress = silent) -> Run:
     """A fixed random part of the training designs, conformed and scored as results are."""
     baseline = baselines.of(problem, torch.device("cpu"))
-    return judging.scored(baseline, baseline.sample[0][:_TRAINING_SAMPLE], {}, report)
+    return scoring.score(baseline, baseline.sample[0][:_TRAINING_SAMPLE], AS_GIVEN, on_progress)
 
 
 def same_task(brief: dict[str, Any] | None, problem: Problem) -> bool:
@@ -56,11 +58,3 @@ def tuned_model(problem: Problem, denoiser: str) -> Path | None:
         if card.get("denoiser") == denoiser and same_task(card.get("brief"), problem)
     ]
     return max(found, key=lambda folder: (folder.name[:1].isdigit(), folder.name), default=None)
-
-
-def reward_models(problem: Problem) -> dict[Path, dict[str, Any]]:
-    """The stored reward models that serve the problem, and their cards, newest first."""
-    from rdd_core import surrogate
-
-    key = surrogate.key(problem)
-    return {f: card for f, card in workspace.listing("surrogates").items() if card["key"] == key}

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rdd_core.domain import Domain
-from rdd_core.results.runs import Run
+from rdd_core.results.run import Run
+from rdd_core.search.diversity import farthest_first
 
 _NEIGHBOURS = 16
 _GOOD = 0.05
@@ -54,7 +55,7 @@ def shape_map(domain: Domain, parameters: NDArray) -> tuple[NDArray, NDArray]:
     return ((training - centre) @ axes).numpy(), ((designs - centre) @ axes).numpy()
 
 
-def shortlist(run: Run, count: int) -> list[int]:
+def diverse_rows(run: Run, count: int) -> list[int]:
     """The rows of up to `count` good designs that differ most from each other, in rank order.
 
     Good ones meet the brief and are within 5% of the best, or are on the Pareto front; if those
@@ -67,11 +68,7 @@ def shortlist(run: Run, count: int) -> list[int]:
     pool = table.index[good | (np.arange(len(table)) < 3 * count * (good.sum() < 3 * count))]
     pool = pool[:: -(-len(pool) // _POOL)]
     signatures = _signatures(run.problem.domain, run.designs(pool).parameters)
-    chosen, gaps = [0], (signatures - signatures[0]).norm(dim=1).nan_to_num(0)
-    while len(chosen) < count and gaps.max() > 0:
-        chosen.append(int(gaps.argmax()))
-        gaps = gaps.minimum((signatures - signatures[chosen[-1]]).norm(dim=1).nan_to_num(0))
-    return sorted(pool[chosen].tolist())
+    return sorted(pool[farthest_first(signatures, count)].tolist())
 
 
 def _signatures(domain: Domain, parameters: NDArray) -> Tensor:

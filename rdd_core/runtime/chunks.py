@@ -2,7 +2,6 @@
 
 import functools
 import math
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ from typing import ParamSpec, TypeVar
 import torch
 from torch import Tensor
 
-from rdd_core.runtime.compute import cores
+from rdd_core.runtime.threads import shared_pool
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -20,6 +19,7 @@ ROWS = 2048
 """Rows that a network takes at once on a CPU."""
 
 _gpu_factor = 256
+_confining = threading.Lock()
 
 
 def rows_at_once(device: torch.device, on_cpu: int = ROWS) -> int:
@@ -53,27 +53,33 @@ def in_chunks(function: Callable[..., Tensor], *rows: Tensor, size: int = ROWS) 
     thousands of times a second, which is ten times slower as soon as another program needs one.
     """
     count, size = len(rows[0]), rows_at_once(rows[0].device, size)
-    threads = min(cores() if rows[0].is_cpu else 1, 4 * count // size, count) or 1
+    threads = min(torch.get_num_threads() if rows[0].is_cpu else 1, 4 * count // size, count) or 1
     parts = threads * math.ceil(count / size / threads)
     function = torch.no_grad()(function)
     if parts <= 1:
         return function(*rows)
-    each = map if threads == 1 else _workers(cores(), os.getpid()).map
+    each = map if threads == 1 else _confined_pool().map
     return torch.cat(list(each(function, *(part.tensor_split(parts) for part in rows))))
 
 
-@functools.cache
-def _workers(count: int, process: int) -> ThreadPoolExecutor:
-    """Threads in which PyTorch uses one core each. A forked process needs its own."""
-    pool, ready = ThreadPoolExecutor(count, "chunks"), threading.Barrier(count + 1)
+def _confined_pool() -> ThreadPoolExecutor:
+    """The shared pool, once PyTorch has been told to use one core in each of its threads."""
+    with _confining:
+        count = torch.get_num_threads()
+        return _confine(shared_pool(count), count)
 
-    def confine() -> None:
+
+@functools.cache
+def _confine(pool: ThreadPoolExecutor, count: int) -> ThreadPoolExecutor:
+    ready = threading.Barrier(count + 1)
+
+    def confine_one() -> None:
         torch.get_num_threads()  # a thread's first call resets it to the process's setting
         torch.set_num_threads(1)
         ready.wait()
 
     for _ in range(count):
-        pool.submit(confine)
+        pool.submit(confine_one)
     ready.wait()
     torch.set_num_threads(count)  # or threads that start later would be confined too
     return pool

@@ -99,8 +99,3 @@ def repeated(step: Callable[[], Tensor], generator: torch.Generator) -> Iterator
 @functools.cache
 def _has_onednn() -> bool:
     return torch.backends.mkldnn.is_available()
-
-
-def cores() -> int:
-    """How many things to run at once: as many as PyTorch has threads."""
-    return torch.get_num_threads()

@@ -8,12 +8,9 @@ Numba compiles a formula again for each constant integer passed to it; `int(CONS
 """
 
 import contextlib
-import functools
 import itertools
 import math
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -23,6 +20,7 @@ from numba.extending import register_jitable
 from numpy.typing import ArrayLike, NDArray
 
 from rdd_core.runtime import storage
+from rdd_core.runtime.threads import shared_pool, thread_count
 from rdd_core.runtime.versions import code_version
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -72,16 +70,6 @@ def vector_loop(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def thread_count() -> int:
-    """OMP_NUM_THREADS when it is set, else the cores that this process may use."""
-    requested = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    if requested.isdecimal() and int(requested) > 0:
-        return int(requested)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def run_rows(
     function: Callable[..., None], rows: Sequence[NDArray], *shared: object, grain: int = 1
 ) -> None:
@@ -108,17 +96,11 @@ def run_rows(
         for chunk in waiting:
             function(*(array[chunk] for array in rows), *shared)
 
-    helpers = [_pool(os.getpid()).submit(run) for _ in range(threads - 1)]
+    helpers = [shared_pool(thread_count()).submit(run) for _ in range(threads - 1)]
     run()
     for helper in helpers:
         if not helper.cancel():  # one that never began was queued behind another caller's
             helper.result()
-
-
-@functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """A forked process needs its own."""
-    return ThreadPoolExecutor(os.cpu_count(), "kernels")
 
 
 def per_hull(values: ArrayLike, count: int) -> NDArray[np.float64]:

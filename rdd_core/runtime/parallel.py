@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from rdd_core.errors import InputError
-from rdd_core.settings import check
+from rdd_core.runtime.threads import thread_count
 
+MAX_WORKERS = 4096
 LOST = "the cluster lost this call, or its workers kept dying"
 
 _CONNECT_SECONDS = 10
@@ -23,7 +24,8 @@ def cluster(scheduler: str | None = None, workers: int | None = None) -> Iterato
 
     Without either, they go to the scheduler in RDD_SCHEDULER, or else to the local cores.
     """
-    check(workers=workers)
+    if workers is not None and workers not in range(1, MAX_WORKERS + 1):
+        raise InputError(f"The number of workers must be from 1 to {MAX_WORKERS:,}, not {workers}.")
     token = _choice.set((scheduler, workers))
     try:
         yield
@@ -71,11 +73,9 @@ def pool() -> Iterator[Pool]:
         with _client(scheduler) as client:
             yield Pool(client, sum(client.nthreads().values()) or 1, True)
         return
-    from rdd_core.runtime.compute import cores
-
-    executor = futures.ThreadPoolExecutor(workers or cores())
+    executor = futures.ThreadPoolExecutor(workers or thread_count())
     try:
-        yield Pool(executor, workers or cores(), False)
+        yield Pool(executor, workers or thread_count(), False)
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
 

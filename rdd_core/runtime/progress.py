@@ -7,10 +7,12 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Progress:
-    """Attributes:
-    done: from 0 to 1.
-    values: a new point on named curves, such as the loss.
-    leaders: the (k, d) parameters of the best designs so far, if the work has any.
+    """How far some work has come.
+
+    Attributes:
+        done: from 0 to 1.
+        values: a new point on named curves, such as the loss.
+        leaders: the (k, d) parameters of the best designs so far, if the work has any.
     """
 
     done: float
@@ -19,13 +21,15 @@ class Progress:
     leaders: Any = None
 
 
-Report = Callable[[Progress], None]
+OnProgress = Callable[[Progress], None]
 
 
 def silent(progress: Progress) -> None:
-    """Report to nobody."""
+    """Tell nobody of the progress."""
 
 
-def part(report: Report, start: float, end: float) -> Report:
-    """A report for one stage, which fills the bar from `start` to `end`."""
-    return lambda progress: report(replace(progress, done=start + (end - start) * progress.done))
+def part(on_progress: OnProgress, start: float, end: float) -> OnProgress:
+    """The callback for one stage of the work, which fills the bar from `start` to `end`."""
+    return lambda progress: on_progress(
+        replace(progress, done=start + (end - start) * progress.done)
+    )

@@ -20,8 +20,10 @@ _PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 """The read-only folder that holds app.py, pages, assets and the shipped models."""
 
-_DRAFT = ".rdd-draft"
-_STALE_SECONDS = 3600  # a save takes seconds, so a draft this old was left by a killed process
+_STAGING = ".rdd-draft"
+_STALE_SECONDS = (
+    3600  # a save takes seconds, so a staging folder this old was left by a killed process
+)
 
 
 def home() -> Path:
@@ -63,11 +65,19 @@ def check_format(version: object, what: str) -> None:
 def require_free(folder: Path) -> None:
     """Refuse a place that holds something already, or where no folder can be made."""
     if folder.is_dir():
-        if any(path.suffix != _DRAFT for path in folder.iterdir()):
+        if any(path.suffix != _STAGING for path in folder.iterdir()):
             raise _taken(folder)
     elif folder.exists():
         raise _taken(folder)
     _require_writable(folder)
+
+
+def free_folder(out: str | Path | None) -> Path | None:
+    """The folder that the user named for a result, if any, once it is known to be free."""
+    if out is None:
+        return None
+    require_free(Path(out))
+    return Path(out)
 
 
 def require_new(file: Path) -> None:
@@ -88,15 +98,15 @@ def saving(path: Path) -> Iterator[None]:
 
 def write_file(path: Path, data: bytes) -> None:
     """Replace the file in one step, so that a reader sees the old content or the new."""
-    with saving(path), _drafted(path.parent, {path.name: data}) as draft:
-        (draft / path.name).replace(path)
+    with saving(path), _staged(path.parent, {path.name: data}) as staging:
+        (staging / path.name).replace(path)
 
 
 def write_new(path: Path, data: bytes) -> None:
     """Make the file, or leave nothing. It never overwrites."""
-    with saving(path), _drafted(path.parent, {path.name: data}) as draft:
+    with saving(path), _staged(path.parent, {path.name: data}) as staging:
         try:
-            _move_in(draft, [path.name])
+            _move_in(staging, [path.name])
         except FileExistsError:
             raise _taken_file(path) from None
 
@@ -109,12 +119,12 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """
     require_free(folder)
     in_place = folder.is_dir()
-    with saving(folder), _drafted(folder if in_place else folder.parent, files) as draft:
+    with saving(folder), _staged(folder if in_place else folder.parent, files) as staging:
         try:
             if in_place:
-                _move_in(draft, list(files))
+                _move_in(staging, list(files))
             else:
-                draft.rename(folder)
+                staging.rename(folder)
         except OSError:
             require_free(folder)  # another writer may have come first
             raise
@@ -122,40 +132,40 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
 
 def remove_folder(folder: Path) -> None:
     """It vanishes in one step, so that no reader finds half of it. A full disk is no obstacle."""
-    shutil.rmtree(folder.rename(_draft_in(folder.parent)), ignore_errors=True)
+    shutil.rmtree(folder.rename(_staging_in(folder.parent)), ignore_errors=True)
 
 
 @contextlib.contextmanager
-def _drafted(parent: Path, files: Mapping[str, bytes]) -> Iterator[Path]:
+def _staged(parent: Path, files: Mapping[str, bytes]) -> Iterator[Path]:
     """A hidden folder with these files on the disk. What is left in it afterwards is removed."""
-    for old in parent.glob(f".*{_DRAFT}"):
+    for old in parent.glob(f".*{_STAGING}"):
         with contextlib.suppress(OSError):
             if old.stat().st_mtime < time.time() - _STALE_SECONDS:
                 shutil.rmtree(old)
-    draft = _draft_in(parent)
+    staging = _staging_in(parent)
     try:
-        draft.mkdir(parents=True)
+        staging.mkdir(parents=True)
         for name, data in files.items():
-            with (draft / name).open("wb") as file:
+            with (staging / name).open("wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-        yield draft
+        yield staging
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(staging, ignore_errors=True)
 
 
-def _draft_in(parent: Path) -> Path:
-    return parent / f".{secrets.token_hex(8)}{_DRAFT}"
+def _staging_in(parent: Path) -> Path:
+    return parent / f".{secrets.token_hex(8)}{_STAGING}"
 
 
-def _move_in(draft: Path, names: list[str]) -> None:
-    """All the files into the draft's parent, or none. Each name is claimed before it is filled."""
+def _move_in(staging: Path, names: list[str]) -> None:
+    """Move all the files into the folder's parent, or none. Each name is claimed first."""
     with contextlib.ExitStack() as undo:
         for name in names:
-            (target := draft.parent / name).touch(exist_ok=False)
+            (target := staging.parent / name).touch(exist_ok=False)
             undo.callback(target.unlink)
-            (draft / name).replace(target)
+            (staging / name).replace(target)
         undo.pop_all()
 
 

@@ -3,49 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from rdd_core.search.standing import Standing, merit, on_front
+from rdd_core.search.diversity import distinct
+from rdd_core.search.fitness import Fitness, merit, on_front
 
-Judge = Callable[[Tensor], tuple[Standing, Tensor]]
-"""(n, d) vectors to their standing and their (n, s) signatures, in units of the niche radius."""
+Judge = Callable[[Tensor], tuple[Fitness, Tensor]]
+"""(n, d) vectors to their fitness and their (n, s) signatures, in units of the niche radius."""
 
 SPACINGS = (1.0, 0.35, 0.12)
-"""In niche radii."""
+"""The spacings, in niche radii, at which the archive keeps designs apart."""
 
-_CLOSE = 384
-_BLOCK = 512
+_CLOSE = 384  # members kept at each of the closer spacings
 _INFEASIBLE = 100.0  # more than any objective gains
-
-
-def nearest(rows: Tensor, others: Tensor) -> Tensor:
-    """(n,) the distance from each of the (n, s) rows to the closest of the (m, s) others."""
-    return _squared_distances(rows - others[0], others - others[0]).amin(1).clamp(min=0).sqrt()
-
-
-def distinct(signatures: Tensor, radius: float, most: int | None = None) -> Tensor:
-    """Indices of the rows that lie over `radius` from every earlier row that was kept."""
-    signatures = signatures - signatures[:1]  # keeps the distances exact in single precision
-    kept = torch.empty(0, dtype=torch.long, device=signatures.device)
-    for block in torch.arange(len(signatures), device=kept.device).split(_BLOCK):
-        for earlier in kept.split(_BLOCK) if len(kept) else ():
-            gaps = _squared_distances(signatures[block], signatures[earlier])
-            block = block[gaps.amin(1) > radius**2]
-        gaps = _squared_distances(signatures[block], signatures[block])
-        near, free = (gaps <= radius**2).triu(1).cpu().numpy(), np.ones(len(block), bool)
-        for row in np.flatnonzero(near.any(1)):
-            if free[row]:
-                free &= ~near[row]
-        kept = torch.cat([kept, block[torch.as_tensor(free, device=kept.device)]])
-        if most is not None and len(kept) >= most:
-            break
-    return kept[:most]
-
-
-def _squared_distances(a: Tensor, b: Tensor) -> Tensor:
-    return torch.addmm(b.square().sum(1), a, b.T, alpha=-2).add_(a.square().sum(1, keepdim=True))
 
 
 @dataclass(frozen=True)
@@ -72,7 +43,7 @@ class Members:
         return self.gains - (_INFEASIBLE * (self.penalties > 0) + 10 * self.penalties)[:, None]
 
 
-def joined(parts: list[Members]) -> Members:
+def join(parts: list[Members]) -> Members:
     return Members(*map(torch.cat, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
@@ -90,11 +61,11 @@ class Archive:
         self.assess(vectors)
         self.update()
 
-    def assess(self, vectors: Tensor) -> tuple[Standing, Tensor]:
+    def assess(self, vectors: Tensor) -> tuple[Fitness, Tensor]:
         """Judge the vectors, and remember them for the next `update`."""
-        standing, signatures = self.judge(vectors)
-        self._seen.append(Members(vectors, signatures, standing.gains, standing.penalty()))
-        return standing, signatures
+        fitness, signatures = self.judge(vectors)
+        self._seen.append(Members(vectors, signatures, fitness.gains, fitness.penalty()))
+        return fitness, signatures
 
     def adopt(self, members: Members) -> None:
         """Take in designs that have been judged already."""
@@ -107,7 +78,7 @@ class Archive:
 
     def update(self) -> None:
         """Let what was assessed since the last update compete for the niches."""
-        seen = joined(self._seen)
+        seen = join(self._seen)
         seen = seen[seen.signatures.isfinite().all(1)]
         scores = seen.scores
         if scores.shape[1] == 2 and bool((seen.penalties == 0).any()):

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 import torch
 from torch import Tensor
 
-from rdd_core.search.archive import Archive, nearest
+from rdd_core.search.archive import Archive
+from rdd_core.search.diversity import nearest
+from rdd_core.search.fitness import Fitness, merit
 from rdd_core.search.polish import Strategies
-from rdd_core.search.standing import Standing, merit
 
 _PATIENCE = 30  # generations over which a run's progress is taken
 _HOPE = 4  # times that progress is still to come
@@ -38,10 +39,10 @@ def climb(
     def leaders() -> Tensor:
         return archive.members.vectors[(archive.members.scores @ weights.T).argmax(0)]
 
-    def assess(vectors: Tensor) -> Standing:
-        standing = archive.assess(vectors)[0]
-        gains = standing.gains.view(runs, population, -1) @ weights[..., None]
-        return Standing(gains.view(-1, 1), standing.excess)
+    def assess(vectors: Tensor) -> Fitness:
+        fitness = archive.assess(vectors)[0]
+        gains = fitness.gains.view(runs, population, -1) @ weights[..., None]
+        return Fitness(gains.view(-1, 1), fitness.excess)
 
     starts = leaders() if traded else torch.stack([next(others) for _ in range(runs)])
     strategies = Strategies(starts, shape, population)
@@ -77,16 +78,16 @@ def spread(
         starts, 0.3 * _shape(members.vectors[: max(len(good), 256)]), population
     )
 
-    def assess(vectors: Tensor) -> Standing:
-        standing, signatures = archive.assess(vectors)
+    def assess(vectors: Tensor) -> Fitness:
+        fitness, signatures = archive.assess(vectors)
         niches = archive.niches
         filled = niches.signatures[
             : max(int((merit(niches.scores, archive.front) >= floor).sum()), 1)
         ]
         room = nearest(signatures, filled)[:, None].nan_to_num(0)
-        shortfall = floor - merit(standing.gains, archive.front)
-        return Standing(
-            0.1 * room.clamp(max=1.5), torch.cat([standing.excess, shortfall[:, None]], 1)
+        shortfall = floor - merit(fitness.gains, archive.front)
+        return Fitness(
+            0.1 * room.clamp(max=1.5), torch.cat([fitness.excess, shortfall[:, None]], 1)
         )
 
     stride = max(2048 // (runs * population), 1)
@@ -96,7 +97,7 @@ def spread(
 def _run(
     archive: Archive,
     strategies: Strategies,
-    assess: Callable[[Tensor], Standing],
+    assess: Callable[[Tensor], Fitness],
     evaluations: int,
     generator: torch.Generator,
     stride: int,

@@ -12,14 +12,14 @@ import torch
 from torch import Tensor
 
 from rdd_core.diffusion.sampling import gaussian_like
-from rdd_core.search.standing import PENALTY_SLOPE, Standing
+from rdd_core.search.fitness import PENALTY_SLOPE, Fitness
 
 
 class Strategies:
     """Attributes:
     means: (runs, d).
     best: (runs,) the highest reward that each has drawn.
-    level: (runs,) the fitness of the last generation's parents, which is steadier than `best`.
+    level: (runs,) the mean score of the last generation's parents. It is steadier than `best`.
     """
 
     def __init__(self, means: Tensor, shapes: Tensor, population: int) -> None:
@@ -43,16 +43,16 @@ class Strategies:
         self.means[run], self.shapes[run], self.level[run] = mean, shape, -torch.inf
         self._paths[run], self._slopes[run] = 0, PENALTY_SLOPE / 2
 
-    def step(self, assess: Callable[[Tensor], Standing], generator: torch.Generator) -> None:
+    def step(self, assess: Callable[[Tensor], Fitness], generator: torch.Generator) -> None:
         """One generation. `assess` gets each run's population in turn, and gives one gain each."""
         (runs, size), population = self.means.shape, self.population
         draws = gaussian_like(self.means[:, None].expand(-1, population, -1).clone(), generator)
-        standing = assess((self.means[:, None] + draws @ self.shapes.mT).flatten(0, 1))
-        gain = standing.gains[:, 0]
-        fitness = gain - standing.penalty(self._slopes.repeat_interleave(population, 0))
-        fitness, order = fitness.view(runs, population).sort(1, descending=True)
-        self.level = fitness @ self._weights
-        reward = (gain - standing.penalty(100.0)).view(runs, population)
+        fitness = assess((self.means[:, None] + draws @ self.shapes.mT).flatten(0, 1))
+        gain = fitness.gains[:, 0]
+        scores = gain - fitness.penalty(self._slopes.repeat_interleave(population, 0))
+        scores, order = scores.view(runs, population).sort(1, descending=True)
+        self.level = scores @ self._weights
+        reward = (gain - fitness.penalty(100.0)).view(runs, population)
         self.best = self.best.maximum(reward.amax(1))
 
         ranked = draws.take_along_dim(order[..., None], 1)
@@ -67,7 +67,7 @@ class Strategies:
         growth = rate / 2 * (self._paths.square().mean(1) - 1).clamp(max=1)
         self.shapes = self.shapes @ torch.matrix_exp(change / 2) * growth.exp()[:, None, None]
 
-        broken = (standing.excess > 0).view(runs, population, -1).float()
+        broken = (fitness.excess > 0).view(runs, population, -1).float()
         share = self._weights @ broken.take_along_dim(order[..., None], 1)
         active = broken.amax(1)
         self._slopes = (self._slopes * (0.4 * active * (share - 0.25)).exp()).clamp(0.02, 100)

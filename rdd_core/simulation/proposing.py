@@ -7,17 +7,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rdd_core.brief import Brief
+from rdd_core.briefs.schema import Brief
 from rdd_core.diffusion.model import Model
 from rdd_core.method import generation
-from rdd_core.method.generation import Setup
-from rdd_core.method.searching import Search
+from rdd_core.method.setup import Setup
+from rdd_core.method.stages import Search
+from rdd_core.own_data.domain import OwnDomain
+from rdd_core.own_data.importing import EXTRAPOLATION
 from rdd_core.problems.baseline import Baseline
+from rdd_core.problems.measurements import measured_objectives
 from rdd_core.problems.problem import Problem
-from rdd_core.results import judging
 from rdd_core.search.archive import Archive
-from rdd_core.table.domain import Learned
-from rdd_core.table.importing import EXTRAPOLATION
+from rdd_core.search.diversity import nearest
 
 _MOODS = ((0.0, 1.0), (-1.5, 0.0))
 """(pessimism, caution): to gain on what is known, and to try what might be better."""
@@ -25,7 +26,10 @@ _MOODS = ((0.0, 1.0), (-1.5, 0.0))
 _REACH = 2.0  # usual gaps: a simulator will check, so proposals may stray further than predictions
 _WIDEST = 3.0  # niche radii between the designs of a batch
 _SAME = 1e-4  # niche radii within which a design is not worth simulating again
-_STARTS = 4096
+_STARTS = 4096  # rows that a search may begin from
+
+# Each mood gets a very short search, as there is one every round. See `method.budgets`.
+_TUNING_SECONDS, _CLIMBING_SECONDS, _CLIMBING_STEP, _ARCHIVE = 0.3, 0.6, 0.5, 512
 
 
 class _Starts(Baseline):
@@ -34,14 +38,14 @@ class _Starts(Baseline):
     @cached_property
     def designs(self) -> Tensor:
         x = torch.tensor(self.problem.domain.dataset().parameters, dtype=torch.float32)
-        merit = self.problem.sign * judging.measured_objectives(self.problem)
+        merit = self.problem.sign * measured_objectives(self.problem)
         best = merit.nan_to_num(-torch.inf).argsort(descending=True, stable=True)[: _STARTS // 8]
         sample = np.random.default_rng(0).permutation(len(x))[:_STARTS]
         return x[np.union1d(sample, best)].to(self.device)
 
 
-def proposed(
-    domain: Learned,
+def propose_designs(
+    domain: OwnDomain,
     brief: Brief,
     model: Model,
     count: int,
@@ -60,7 +64,7 @@ def proposed(
         else limit
         for limit in problem.brief.limits
     ]
-    rows = domain.data.rows
+    rows = domain.own_data.data.rows
     tried = rows.designs[np.isfinite(rows.values).any(1) | rows.failed][-20_000:]
     known = torch.tensor(tried, dtype=torch.float32, device=model.device)
     chosen = known[:0]
@@ -71,16 +75,19 @@ def proposed(
             pessimism, caution = _MOODS[len(rows) % len(_MOODS)]
         settings = {"pessimism": pessimism, "caution": caution} | brief.settings
         mood = Problem(domain, problem.brief.changed(settings=settings, limits=limits))
-        setup = Setup(_Starts(mood, model.device), model, None, generator, {})
-        search = Search(setup, 512)
-        for stage in (search.tune(1, 0.3), search.climb(search.archive, 0.6, 0.5)):
+        setup = Setup(_Starts(mood, model.device), model, generator)
+        search = Search(setup, _ARCHIVE)
+        for stage in (
+            search.tune(1, _TUNING_SECONDS),
+            search.climb(_CLIMBING_SECONDS, _CLIMBING_STEP),
+        ):
             for _ in stage:
                 pass
         pool = _pool(setup, search.archive)
         spacing = closest if pessimism >= 0 else 1.5
         chosen = torch.cat([chosen, _apart(domain, pool, known, chosen, wanted, spacing)])
     if len(chosen) < count:
-        fresh = generation.sampled(setup, 8 * count, 1)
+        fresh = generation.sample_designs(setup, 8 * count, 1)
         chosen = torch.cat([chosen, _apart(domain, fresh, known, chosen, count - len(chosen), 0)])
     return chosen.cpu().numpy()
 
@@ -97,15 +104,14 @@ def _pool(setup: Setup, archive: Archive) -> Tensor:
 
 
 def _apart(
-    domain: Learned, pool: Tensor, known: Tensor, chosen: Tensor, count: int, spacing: float
+    domain: OwnDomain, pool: Tensor, known: Tensor, chosen: Tensor, count: int, spacing: float
 ) -> Tensor:
     """The first of `pool` that are new, each further from those before it than the last was."""
 
     def gaps(others: Tensor) -> Tensor:
         if not len(others):
             return torch.full((len(pool),), torch.inf, device=pool.device)
-        a, b = (domain.signature(x).double() / domain.distinct for x in (pool, others))
-        return torch.cdist(a, b).amin(1)
+        return nearest(*(domain.signature(x).double() / domain.distinct for x in (pool, others)))
 
     earlier = gaps(torch.cat([known, chosen]))
     taken = pool[:0]

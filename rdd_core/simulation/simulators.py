@@ -100,7 +100,7 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Verifier:
+class BuiltIn:
     """A built-in domain's best solver, such as XFOIL, under a brief's operating points."""
 
     name: str
@@ -108,7 +108,7 @@ class Verifier:
     columns: tuple[str, ...]
 
     def prepare(self) -> None:
-        if self._problem.domain.verifier() is None:
+        if self._problem.domain.verifier is None:
             raise InputError(f"{self.name} is not installed")
 
     def __call__(self, design: Design) -> dict[str, float]:
@@ -119,17 +119,17 @@ class Verifier:
         problem = self._problem
         x = torch.tensor([[design[name] for name in problem.domain.parameters]])
         with parallel.cluster(workers=1):
-            found = problem.domain.verify(x, problem.brief, problem.keys(self.columns))
+            found = problem.domain.verifier.verify(x, problem.brief, problem.keys(self.columns))
         if found.failures[0]:
             raise SimulationError(found.failures[0])
         return {name: v.item() for name, v in problem.select(found.metrics, self.columns).items()}
 
     @cached_property
     def _problem(self) -> Any:
-        from rdd_core import brief
-        from rdd_core.problems import briefing
+        from rdd_core.briefs.schema import parse_brief
+        from rdd_core.problems.problem import bind
 
-        return briefing.as_problem(brief.parse(self.brief))
+        return bind(parse_brief(self.brief))
 
 
 def name_of(simulator: Simulator) -> str:

@@ -7,9 +7,9 @@ import pytest
 import trimesh
 from numpy.testing import assert_allclose
 
-from rdd_core import workflow
 from rdd_core.errors import InputError
 from rdd_core.views import Designs
+from rdd_core.workflow.export import export_designs
 
 UPPER, LOWER = 0.25, -0.05
 
@@ -24,7 +24,7 @@ def area(gap):
 
 
 def exported(format, parameters, **options):
-    (data,) = workflow.exported(
+    (data,) = export_designs(
         "airfoil", Designs(["wing"], parameters[None]), format, options
     ).values()
     return data

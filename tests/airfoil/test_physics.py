@@ -11,10 +11,10 @@ from rdd_core import registry
 from rdd_core.airfoil import aerodynamics, dataset, geometry, xfoil
 from rdd_core.airfoil.aerodynamics import OperatingPoint
 from rdd_core.airfoil.neuralfoil import Flow, coefficients, pressures
-from rdd_core.domain import Fidelity
+from rdd_core.domain import Fidelity, complete_brief
 from rdd_core.errors import InputError
-from rdd_core.problems import briefing
 from rdd_core.runtime import compute
+from rdd_core.workflow import briefs
 
 AIRFOILS = registry.find("airfoil")
 OSO_UPPER = [0.2757, 0.3343, 0.4037, 0.2473, 0.2473, 0.3284, 0.1486, 0.4907]
@@ -24,7 +24,7 @@ needs_xfoil = pytest.mark.skipif(not xfoil.installed(), reason="XFOIL is not on 
 
 
 def section(name):
-    return torch.tensor(briefing.find_design(AIRFOILS, name).parameters).float()
+    return torch.tensor(briefs.find_design(AIRFOILS, name).parameters).float()
 
 
 def measure(name, x):
@@ -104,7 +104,7 @@ def test_mach_number_follows_prandtl_glauert_and_is_refused_beyond_it():
     lift = coefficients(OSO, torch.ones(1, 2), (Flow(), Flow(mach=0.3)))["cl"][0]
     assert lift[1] / lift[0] == pytest.approx((1 - 0.3**2) ** -0.5)
     with pytest.raises(InputError, match=r"mach = 0\.6 is outside"):
-        briefing.as_problem(rdd.amended("airfoil", conditions={"mach": 0.6}))
+        briefs.as_problem(rdd.amended("airfoil", conditions={"mach": 0.6}))
 
 
 def test_the_angle_found_for_a_lift_gives_that_lift():
@@ -122,7 +122,7 @@ def test_rounding_does_not_make_the_draft_solver_miss_a_lift(monkeypatch):
     noise = 1e-3 * torch.randn(200, 18, generator=torch.Generator().manual_seed(0))
     twins = section("sd7003") * (1 + noise)
     points = [OperatingPoint(Flow(reynolds=4e5), cl=cl) for cl in (0.15, 0.6, 1.1, 3.0)]
-    found = aerodynamics.at_points(twins, points, (), Fidelity.DRAFT)
+    found = aerodynamics.at_points(twins, points, (), Fidelity.GUIDE)
     exact = coefficients(twins, found["angle"][:, :3], (points[0].flow,), ["xlarge"])
     assert found["lift_error"][:, :3].max() < 0.005  # half of what is allowed
     assert found["lift_error"][:, 3].min() > 1
@@ -138,7 +138,7 @@ def test_the_stall_is_the_first_peak():
 
 
 def test_sandias_section_has_its_known_figures_under_the_wind_turbine_brief():
-    problem = briefing.as_problem("wind-turbine")
+    problem = briefs.as_problem("wind-turbine")
     found = problem.measure(OSO, Fidelity.FINAL, [*problem.columns, "angle@rough"])
     known = {"ld@clean": 175.3, "ld@rough": 116.3, "angle@rough": 6.64, "lift_change": 0.032}
     for name, value in (known | {"area": 0.1343, "flapwise_inertia": 4.153e-4}).items():
@@ -155,8 +155,8 @@ def test_blends_stay_within_their_family():
 
 @needs_xfoil
 def test_xfoil_gives_naca_0012_its_measured_drag():
-    brief = AIRFOILS.complete(rdd.amended("airfoil", conditions={"reynolds": 6e6}))
-    found = AIRFOILS.verify(section("naca0012"), brief, ["cd"]).metrics
+    brief = complete_brief(AIRFOILS, rdd.amended("airfoil", conditions={"reynolds": 6e6}))
+    found = AIRFOILS.verifier.verify(section("naca0012"), brief, ["cd"]).metrics
     # Abbott and von Doenhoff: 0.0058 at Re 6e6. XFOIL's transition is later than the tunnel's.
     assert found["cd"].item() == pytest.approx(0.0055, abs=0.0006)
     assert found["cl"].item() == pytest.approx(0, abs=1e-3)
@@ -164,8 +164,8 @@ def test_xfoil_gives_naca_0012_its_measured_drag():
 
 @needs_xfoil
 def test_xfoil_takes_trips_ncrit_and_linked_angles():
-    problem = briefing.as_problem("wind-turbine")
-    found = AIRFOILS.verify(OSO, problem.brief, ["ld"]).metrics
+    problem = briefs.as_problem("wind-turbine")
+    found = AIRFOILS.verifier.verify(OSO, problem.brief, ["ld"]).metrics
     assert_allclose(found["ld"][0], [175.3, 116.3], rtol=0.03)
     assert found["angle"][0, 0] == found["angle"][0, 1]
     assert found["transition_lower"][0, 1] == pytest.approx(0.05, abs=1e-3)
@@ -173,7 +173,7 @@ def test_xfoil_takes_trips_ncrit_and_linked_angles():
 
 @needs_xfoil
 def test_a_case_that_xfoil_cannot_converge_says_so():
-    brief = AIRFOILS.complete(rdd.amended("airfoil", conditions={"cl": 3.4}))
-    found = AIRFOILS.verify(section("naca0012"), brief, ["cd"])
+    brief = complete_brief(AIRFOILS, rdd.amended("airfoil", conditions={"cl": 3.4}))
+    found = AIRFOILS.verifier.verify(section("naca0012"), brief, ["cd"])
     assert "did not converge" in found.failures[0]
     assert found.metrics["cd"].isnan().all()

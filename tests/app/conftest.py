@@ -6,7 +6,7 @@ import pytest
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
-from rdd_core.brief import Brief
+from rdd_core.briefs.schema import Brief
 from rdd_core.runtime.storage import ROOT
 
 

@@ -16,9 +16,12 @@ import pytest
 import trimesh
 from PIL import Image
 
-from rdd_core import workflow, workspace
-from rdd_core.results import keeping, runs
+from rdd_core.results import annotations
+from rdd_core.results.store import load_run
+from rdd_core.runtime import workspace
 from rdd_core.runtime.storage import ROOT
+from rdd_core.workflow.analyze import analyze
+from rdd_core.workflow.generate import generate
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 
@@ -91,7 +94,7 @@ def page(window, address):
 
 def saved(brief, **settings):
     folder = workspace.new_folder("runs")
-    return folder.name, workflow.generate(brief, verify=0, out=folder, **settings)
+    return folder.name, generate(brief, verify=0, out=folder, **settings)
 
 
 def download(page, label, tmp_path):
@@ -122,13 +125,13 @@ def test_from_a_slider_to_a_selection_and_its_downloads(page, address, tmp_path)
     page.wait_for_url("**candidates=1*")
 
     page.get_by_role("button", name="Save run").click()
-    run = runs.load(folder := saved_folder(page))
+    run = load_run(folder := saved_folder(page))
     page.get_by_text("Saved run").wait_for()
     page.get_by_role("tab", name="Select and export").click()
     with zipfile.ZipFile(download(page, "Download 3 designs", tmp_path)) as archive:
         best = archive.extract("rank-001.dat", tmp_path)
     # The file is fitted afresh from its printed coordinates.
-    assert workflow.analyze(best)[0]["ld"] == pytest.approx(run.table["estimate"][0], rel=0.01)
+    assert analyze(best)[0]["ld"] == pytest.approx(run.table["estimate"][0], rel=0.01)
 
     point = page.locator(".st-key-scatter .trace").nth(-2).locator(".point").first
     rank = point.evaluate("point => point.__data__.data[0]")
@@ -138,7 +141,7 @@ def test_from_a_slider_to_a_selection_and_its_downloads(page, address, tmp_path)
     page.get_by_text("1 selected design").wait_for()
     page.get_by_role("button", name="☆ Star").click()
     page.get_by_role("button", name="★ Unstar").wait_for()
-    assert keeping.notes(folder).stars == (rank - 1,)
+    assert annotations.read(folder).stars == (rank - 1,)
 
     page.get_by_role("tab", name="Report").click()
     assert "rdd generate airfoil-paper" in download(page, "the report", tmp_path).read_text("utf-8")
@@ -177,7 +180,7 @@ def test_five_tabs_at_once_each_save_their_own_run_and_harm_no_other(page, addre
         tab.get_by_role("button", name="Save run").dispatch_event("click")
 
     for tab, change in zip(tabs, changes, strict=True):
-        alone = workflow.generate(**usual | change, verify=0)
-        found = runs.load(saved_folder(tab)).designs().parameters
+        alone = generate(**usual | change, verify=0)
+        found = load_run(saved_folder(tab)).designs().parameters
         np.testing.assert_allclose(found, alone.designs().parameters, atol=1e-6)
     assert before == {file: file.read_bytes() for file in before}

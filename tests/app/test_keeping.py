@@ -7,22 +7,25 @@ import os
 import numpy as np
 import pytest
 
-from rdd_core import jobs, workflow, workspace
-from rdd_core.plots import charts
-from rdd_core.results import keeping, runs
-from rdd_core.runtime import storage
+from rdd_core import jobs
+from rdd_core.reports import charts
+from rdd_core.results import annotations
+from rdd_core.results.run import Run
+from rdd_core.runtime import storage, workspace
+from rdd_core.workflow.catalogue import delete, keep
+from rdd_core.workflow.generate import generate
 
 
 @pytest.fixture(scope="module")
 def run():
-    return workflow.generate("airfoil-paper", count=12, candidates=3, seed=5, verify=0)
+    return generate("airfoil-paper", count=12, candidates=3, seed=5, verify=0)
 
 
 @pytest.fixture(autouse=True)
 def no_other_runs(run):
     """The data folder is shared, for the sake of its training sets."""
     for folder in workspace.folders("runs"):
-        keeping.delete(folder)
+        delete(folder)
 
 
 @pytest.mark.parametrize("brief", ["airfoil-paper", "hull-paper"])
@@ -40,10 +43,10 @@ def test_a_saved_run_is_listed_and_reopens_in_another_tab(app, brief):
 
 
 def test_runs_are_named_compared_and_deleted(app, run):
-    one, other = keeping.keep(run), keeping.keep(run)
+    one, other = keep(run), keep(run)
     name = "<b>x</b> **y**"
     page = app("glider", "runs", ticked_runs=[one]).run().set("text_input", "Name", name)
-    assert keeping.notes(one).name == name
+    assert annotations.read(one).name == name
 
     both = app("glider", "runs", ticked_runs=[one, other]).run()
     assert sum("&lt;b&gt;x" in trace.get("name", "") for trace in both.plot("boxes")) == 1
@@ -54,7 +57,7 @@ def test_runs_are_named_compared_and_deleted(app, run):
 def test_repeat_starts_a_job_with_the_seed_and_settings(app, run, monkeypatch):
     """That such a job gives the same designs is tested with `keeping`."""
     monkeypatch.setattr(jobs.subprocess, "Popen", lambda *args, **kwargs: None)
-    keeping.keep(run)
+    keep(run)
     run_id = app("glider", "runs").run().press("Repeat").link()["run"]
     job = jobs.listing()[run_id]
     storage.remove_folder(job.folder)
@@ -82,14 +85,14 @@ def test_a_bad_link_gets_a_message(app, run_id):
 @pytest.mark.parametrize(
     ("file", "spoil", "words"),
     [
-        (runs.TABLE, lambda text: text[: len(text) // 2], "damaged"),
-        (runs.RECORD, lambda text: text[:40], "damaged"),
-        (runs.RECORD, lambda text: json.dumps(json.loads(text) | {"format": 99}), "upgrade"),
+        ("designs.csv", lambda text: text[: len(text) // 2], "damaged"),
+        ("run.json", lambda text: text[:40], "damaged"),
+        ("run.json", lambda text: json.dumps(json.loads(text) | {"format": 99}), "upgrade"),
     ],
 )
 def test_a_damaged_or_newer_run_is_explained_and_can_be_deleted(app, run, file, spoil, words):
-    folder = keeping.keep(run)
-    keeping.star(folder, [0])
+    folder = keep(run)
+    annotations.star(folder, [0])
     (folder / file).write_text(spoil((folder / file).read_text("utf-8")), "utf-8")
 
     assert words in app("glider", query={"run": folder.name}).run(errors=True).said("error")
@@ -114,9 +117,9 @@ def test_a_full_disk_gets_a_message_and_leaves_the_designs_on_show(app, monkeypa
 
 def test_a_large_run_is_thinned_and_paged(app, run):
     table = run.table.loc[run.table.index.repeat(400)].reset_index(drop=True)
-    settings = run.record["settings"] | {"count": len(table)}
-    large = runs.Run(table.assign(sample=table.index), run.record | {"settings": settings})
-    page = app("glider", query={"run": keeping.keep(large).name})
+    settings = run.record.settings | {"count": len(table)}
+    large = Run(table.assign(sample=table.index), run.record.changed(settings=settings))
+    page = app("glider", query={"run": keep(large).name})
 
     assert len(page.designs()) == 1000
     ranks = [rank for trace in page.plot("scatter") for (rank,) in trace.get("customdata", [])]

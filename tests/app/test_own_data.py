@@ -6,7 +6,7 @@ import pytest
 
 import rdd_core as rdd
 from rdd_core import registry
-from rdd_core.table import store
+from rdd_core.own_data import store
 
 RNG = np.random.default_rng(3)
 PIPES = pd.DataFrame(

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from rdd_core import brief as briefs
-from rdd_core import jobs, registry, workflow, workspace
-from rdd_core.problems.briefing import as_problem
-from rdd_core.results import runs
-from rdd_core.runtime import storage
+from rdd_core import jobs, registry
+from rdd_core.briefs.loading import load_brief, preset_names
+from rdd_core.results.store import load_run
+from rdd_core.runtime import storage, workspace
+from rdd_core.workflow.briefs import as_problem
+from rdd_core.workflow.generate import generate
 
 both_domains = pytest.mark.parametrize("brief", ["airfoil-paper", "hull-paper"])
 with_dimensions = pytest.mark.parametrize("brief", ["airfoil-paper", "cutter"])
@@ -23,13 +24,13 @@ def newest_job():
 
 def test_the_app_opens_on_the_brief_of_its_data_file(app):
     page = app(None, "brief").run()
-    assert page.control("text_input", "Name").value == briefs.load("glider").name
+    assert page.control("text_input", "Name").value == load_brief("glider").name
 
 
 @both_domains
 def test_generate_shows_what_the_workflow_gives_and_guidance_beats_none(app, brief):
     page = app(brief, candidates=8, series="Guided").run()
-    run = workflow.generate(brief, count=12, candidates=8, verify=0)
+    run = generate(brief, count=12, candidates=8, verify=0)
 
     shown = page.designs()
     np.testing.assert_allclose(shown["objective"], run.table["objective"])
@@ -55,7 +56,7 @@ def test_the_other_tabs_of_generate_draw(app, brief):
 
 
 def test_a_miss_is_never_shown_as_a_success(app):
-    impossible = briefs.load("airfoil-paper").changed(limits=[{"metric": "cd", "max": 1e-4}])
+    impossible = load_brief("airfoil-paper").changed(limits=[{"metric": "cd", "max": 1e-4}])
     page = app(impossible).run()
 
     assert not page.at.success
@@ -124,10 +125,10 @@ def test_a_link_holds_an_edited_brief_on_every_page(app):
 def test_a_stale_or_cut_link_to_a_brief_says_so(app, text):
     page = app(None, "brief", query={"brief": text}).run()
     assert "The link's brief" in page.said("warning")
-    assert page.control("text_input", "Name").value == briefs.load("glider").name
+    assert page.control("text_input", "Name").value == load_brief("glider").name
 
 
-@pytest.mark.parametrize("brief", briefs.presets())
+@pytest.mark.parametrize("brief", preset_names())
 def test_the_editor_gives_back_each_preset_unchanged(brief, app):
     page = app(brief, "brief", metrics=True).run()
     assert len(page.table("about")) == len(as_problem(brief).brief.limits)
@@ -152,7 +153,7 @@ def test_a_brief_that_makes_no_sense_gets_a_message_and_cannot_be_used(app):
 
 @both_domains
 def test_data_filters_and_bins_on_the_server(app, brief):
-    data = registry.find(briefs.load(brief).domain).dataset()
+    data = registry.find(load_brief(brief).domain).dataset()
     name, values = next(iter(data.labels.items()))
     page = app(brief, "data").run().set("multiselect", "Filter by", [name])
     low, high = np.nanquantile(values, [0.25, 0.75]).tolist()
@@ -179,7 +180,7 @@ def test_a_reward_model_is_trained_scored_and_used(app, brief):
 def test_the_models_are_listed_and_shipped_ones_cannot_be_deleted(app, brief):
     page = app(brief, "training").run().visit("models")
     assert page.control("button", "Yes, delete 0")
-    assert len(page.table("Kind")) == len(workspace.models(briefs.load(brief).domain))
+    assert len(page.table("Kind")) == len(workspace.models(load_brief(brief).domain))
 
 
 def test_a_job_can_be_cancelled_from_another_tab(app, finished):
@@ -194,7 +195,7 @@ def test_a_job_can_be_cancelled_from_another_tab(app, finished):
 
 
 def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app, finished):
-    brief = briefs.load("airfoil-paper").changed(limits=[{"metric": "thickness", "min": 0.07}])
+    brief = load_brief("airfoil-paper").changed(limits=[{"metric": "thickness", "min": 0.07}])
     page = app(brief).run()
     assert "Fine-tuned + guided" not in medians(page)
     assert page.control("button", "Fine-tune for this brief")
@@ -225,15 +226,15 @@ def test_optimise_runs_as_a_job_and_then_opens_its_run(app, finished):
     run_id = page.link()["run"]
     status = finished(jobs.listing()[run_id])
     assert status.state == "done", status.text
-    run = runs.load(storage.home() / "runs" / run_id)
+    run = load_run(storage.home() / "runs" / run_id)
     np.testing.assert_allclose(page.designs()["objective"], run.table["objective"])
 
 
 def test_the_table_is_verified_after_the_plots_are_drawn(app):
-    if not (verifier := registry.find("airfoil").verifier()):
+    if not (verifier := registry.find("airfoil").verifier):
         pytest.skip("XFOIL is not installed")
     page = app("airfoil-paper", verify=2, series="Guided").run()
     before = medians(page)
     page.at.session_state["check"].future.result(60)
-    assert list(page.designs()["solver"][:2]) == [verifier] * 2
+    assert list(page.designs()["solver"][:2]) == [verifier.name] * 2
     assert medians(page.tab("Results")) == before

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rdd_core.brief import Brief
+from rdd_core.briefs.schema import Brief
 from rdd_core.domain import Fidelity
 from rdd_core.hull import form
 from rdd_core.hull import parameters as p
@@ -99,7 +99,7 @@ def test_sampling_is_guided_by_the_coarsest_resolution_that_holds_its_waves(
     hulls, point, resolution
 ):
     brief = Brief.model_validate({"domain": "hull", "points": [point]})
-    guide = measure(hulls, brief, ["resistance"], Fidelity.DRAFT)["resistance"]
+    guide = measure(hulls, brief, ["resistance"], Fidelity.GUIDE)["resistance"]
     pace = {"froude": point.get("froude"), "speeds": point.get("speed")}
     assert_array_equal(guide, resistance(hulls, 0.5, resolution=resolution, **pace).total[:, 0])
 

@@ -6,13 +6,14 @@ import pytest
 from bs4 import BeautifulSoup
 
 import rdd_core as rdd
-from rdd_core.domain import filled
-from rdd_core.problems.briefing import as_problem
+from rdd_core.fields import fill_in
 from rdd_core.reports import papers
 from rdd_core.reports.study import Scale
 from rdd_core.views import Designs
+from rdd_core.workflow import figures
+from rdd_core.workflow.briefs import as_problem
 
-SOURCE, TASKS = papers.plan()
+SOURCE, TASKS = figures.plan()
 TINY = Scale(
     share=0.04,
     candidates=(1, 4),
@@ -26,11 +27,11 @@ TINY = Scale(
 
 def test_the_figures_show_what_their_numbers_say_and_leave_only_caches(home, monkeypatch):
     task = replace(TASKS[0], splits=["random"], inspection={"angle": 0})
-    monkeypatch.setattr(papers, "plan", lambda: (SOURCE, [task]))
-    monkeypatch.setattr(papers, "QUICK", TINY)
+    monkeypatch.setattr(figures, "plan", lambda: (SOURCE, [task]))
+    monkeypatch.setattr(figures, "QUICK", TINY)
     before, progress = set(home.rglob("*")), []
 
-    files = papers.figures(7, True, "cpu", lambda told: progress.append(told.done))
+    files = rdd.figures(seed=7, quick=True, device="cpu", report=lambda p: progress.append(p.done))
 
     assert {path.relative_to(home).parts[0] for path in set(home.rglob("*")) - before} <= {"cache"}
     assert progress == sorted(progress) and progress[-1] == 1
@@ -55,7 +56,7 @@ def test_the_figures_show_what_their_numbers_say_and_leave_only_caches(home, mon
 def test_the_other_tasks_name_panels_that_their_domains_have(task):
     problem = as_problem(task.brief)
     views, designs = problem.domain.views(), problem.domain.dataset().parameters[:1]
-    options = filled(views.inspection_fields, task.inspection, "the inspection")
+    options = fill_in(views.inspection_fields, task.inspection, "the inspection")
 
     panels = views.inspect(Designs(["one"], designs), problem.brief, options)
 

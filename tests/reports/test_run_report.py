@@ -13,11 +13,13 @@ from bs4 import BeautifulSoup
 import rdd_core as rdd
 from rdd_core.errors import InputError
 from rdd_core.problems import baseline
-from rdd_core.problems.briefing import as_problem
 from rdd_core.reports import run_report
-from rdd_core.results import judging, runs
-from rdd_core.results.runs import Run
+from rdd_core.results import scoring
+from rdd_core.results.record import Origin
+from rdd_core.results.run import Run
+from rdd_core.results.store import load_run
 from rdd_core.runtime.progress import silent
+from rdd_core.workflow.briefs import as_problem
 
 MARKUP = "</script><img src=x><a href=y>z</a>"
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
@@ -32,13 +34,13 @@ RECORD = {
 
 
 def run_of(brief, designs):
-    record = RECORD | {"settings": {"count": len(designs)}}
+    record = Origin(**RECORD, settings={"count": len(designs)})
     found = baseline.of(as_problem(brief), torch.device("cpu"))
-    return judging.scored(found, torch.tensor(designs, dtype=torch.float32), record, silent)
+    return scoring.score(found, torch.tensor(designs, dtype=torch.float32), record, silent)
 
 
-def page(*arguments, **options):
-    return BeautifulSoup(run_report.html(*arguments, **options), "html.parser")
+def page(run, *arguments, **options):
+    return BeautifulSoup(run_report.html(run, {}, *arguments, **options), "html.parser")
 
 
 def figure(soup, title):
@@ -99,7 +101,7 @@ def test_it_holds_what_repeats_the_run_and_its_starred_designs(beams):
     mass = next(line for line in cells(soup, "Figures") if line[0] == "mass")
     assert mass[-1] == "By prediction from your data."
     with pytest.raises(InputError, match="no rank 31"):
-        run_report.html(run, stars=[30])
+        run_report.html(run, {}, stars=[30])
 
 
 def test_a_front_among_100_000_designs_is_drawn_from_end_to_end_in_a_small_file(beams):
@@ -114,13 +116,13 @@ def test_a_front_among_100_000_designs_is_drawn_from_end_to_end_in_a_small_file(
     front = few.table.query("pareto")["mass"]
     listed = [float(line[1]) for line in cells(soup, "Along the Pareto front")[1:13]]
     assert (listed[0], listed[-1]) == pytest.approx((front.min(), front.max()), rel=1e-4)
-    assert len(run_report.html(many)) < len(run_report.html(few)) + 100_000
+    assert len(run_report.html(many, {})) < len(run_report.html(few, {})) + 100_000
 
 
 def test_a_run_whose_data_is_elsewhere_still_has_a_report(beams, tmp_path, monkeypatch):
     run_of(at_least(beams, 1.5), [[1.75, 1.0, 0]]).save(tmp_path / "run")
     monkeypatch.setenv("RDD_HOME", str(tmp_path / "another machine"))
-    soup = page(runs.load(tmp_path / "run"))
+    soup = page(load_run(tmp_path / "run"))
 
     assert cells(soup, "Margins")[1][2] == "0.25"
     assert "Some plots are left out" in soup.text
@@ -130,7 +132,7 @@ def test_a_run_whose_data_is_elsewhere_still_has_a_report(beams, tmp_path, monke
 def test_a_browser_draws_every_plot_asks_for_nothing_and_shows_names_as_text(beams, tmp_path):
     playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
     run = run_of(at_least(beams, 1.0).changed(description=MARKUP), [[1.5, 1.0, 0], [1.2, 1.2, 1]])
-    (path := tmp_path / "report.html").write_bytes(run_report.html(run, MARKUP, MARKUP, [1]))
+    (path := tmp_path / "report.html").write_bytes(run_report.html(run, {}, MARKUP, MARKUP, [1]))
     asked, errors = [], []
 
     with playwright.sync_playwright() as driver:

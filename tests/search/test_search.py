@@ -5,17 +5,18 @@ import torch
 from torch.testing import assert_close
 
 from rdd_core.search import niches
-from rdd_core.search.archive import Archive, distinct
-from rdd_core.search.standing import Standing, merit, on_front
+from rdd_core.search.archive import Archive
+from rdd_core.search.diversity import distinct
+from rdd_core.search.fitness import Fitness, merit, on_front
 
 
 def seeded(seed=0):
     return torch.Generator().manual_seed(seed)
 
 
-def archive_of(standing, size, radius=0.2):
+def archive_of(fitness, size, radius=0.2):
     return Archive(
-        lambda z: (standing(z), z / radius), torch.randn(500, size, generator=seeded()), 4096
+        lambda z: (fitness(z), z / radius), torch.randn(500, size, generator=seeded()), 4096
     )
 
 
@@ -42,7 +43,7 @@ def test_merit_is_zero_on_the_front_and_positive_in_its_gaps():
 
 
 def test_feasible_members_lead_whatever_the_others_gain():
-    archive = archive_of(lambda z: Standing(10 * z[:, :1], z[:, :1]), 2)
+    archive = archive_of(lambda z: Fitness(10 * z[:, :1], z[:, :1]), 2)
     feasible = archive.members.penalties == 0
     assert feasible.int().diff().max() == 0 and feasible[0] and not feasible[-1]
     assert torch.pdist(archive.niches.signatures).min() > 1 - 1e-4
@@ -51,17 +52,17 @@ def test_feasible_members_lead_whatever_the_others_gain():
 def test_climbing_finds_an_ill_conditioned_optimum_on_two_limits():
     weights = torch.logspace(0, 2, 8)
 
-    def standing(z):
-        return Standing(-(weights * z**2).sum(1, keepdim=True) / 100, 1 - z[:, :2])
+    def fitness(z):
+        return Fitness(-(weights * z**2).sum(1, keepdim=True) / 100, 1 - z[:, :2])
 
-    archive = archive_of(standing, 8)
+    archive = archive_of(fitness, 8)
     list(niches.climb(archive, 40_000, seeded(), 0.7))
     assert_close(archive.members.vectors[0], torch.tensor([1.0, 1] + [0] * 6), atol=0.01, rtol=0)
 
 
 def test_two_objectives_climb_to_the_segment_between_their_optima():
     ends = torch.tensor([[1.0, 0, 0, 0], [-1.0, 0, 0, 0]])
-    archive = archive_of(lambda z: Standing(-(torch.cdist(z, ends) ** 2), z[:, :0]), 4, radius=0.05)
+    archive = archive_of(lambda z: Fitness(-(torch.cdist(z, ends) ** 2), z[:, :0]), 4, radius=0.05)
     list(niches.climb(archive, 30_000, seeded(), 0.7))
     front = archive.members.vectors[on_front(archive.members.gains)]
     assert front[:, 1:].norm(dim=1).median() < 0.05
@@ -69,7 +70,7 @@ def test_two_objectives_climb_to_the_segment_between_their_optima():
 
 
 def test_spreading_fills_the_good_region():
-    archive = archive_of(lambda z: Standing(-z.norm(dim=1, keepdim=True), z[:, :0]), 3)
+    archive = archive_of(lambda z: Fitness(-z.norm(dim=1, keepdim=True), z[:, :0]), 3)
 
     def filled():
         return int((archive.niches.gains >= -0.7).sum())
@@ -81,13 +82,13 @@ def test_spreading_fills_the_good_region():
 
 
 def test_climbing_starts_again_once_it_has_settled():
-    def standing(z):  # twenty shallow hills, and one of twice their height at the last start
+    def fitness(z):  # twenty shallow hills, and one of twice their height at the last start
         tops = torch.ones(21).index_fill(0, torch.tensor(20), 2)
-        return Standing((tops - 2 * torch.cdist(z, hills) ** 2).amax(1, keepdim=True), z[:, :0])
+        return Fitness((tops - 2 * torch.cdist(z, hills) ** 2).amax(1, keepdim=True), z[:, :0])
 
     hills = torch.arange(21.0)[:, None] * 5
     starts = hills + torch.linspace(0.1, 2.2, 21)[:, None]
-    archive = Archive(lambda z: (standing(z), z), starts, 4096)
+    archive = Archive(lambda z: (fitness(z), z), starts, 4096)
     assert starts[-1] not in archive.members.vectors[:16]  # as many as run at once
     list(niches.climb(archive, 90_000, seeded(), 0.002))
     assert archive.members.vectors[0].item() == pytest.approx(100, abs=0.02)

@@ -14,7 +14,7 @@ import rdd_core as rdd
 from rdd_core import registry
 from rdd_core.airfoil import xfoil
 from rdd_core.errors import InputError
-from rdd_core.results import runs
+from rdd_core.results.store import load_run
 from rdd_core.simulation import journal
 
 SOLVER = """
@@ -56,7 +56,7 @@ def test_a_killed_loop_resumes_without_repeating_a_call_and_finds_the_optimum(
     brief = rdd.from_data("starts.csv", minimize="loss", unmeasured=True)
     with rdd.cluster(workers=1):
         rdd.simulate(brief, "solver.py:solve", budget=50, out="loop")
-    after, run = journalled(tmp_path / "loop"), runs.load(tmp_path / "loop")
+    after, run = journalled(tmp_path / "loop"), load_run(tmp_path / "loop")
     made = (tmp_path / "calls.txt").read_text().splitlines()
 
     assert len(before) >= 5 and after[: len(before)] == before and len(after) == 50
@@ -113,9 +113,9 @@ def test_xfoil_gives_the_same_on_a_cluster(scheduler):
     views = domain.views()
     x = torch.tensor(views.read(views.library()["naca2412"]()).parameters)
 
-    here = domain.verify(x, domain.default_brief(), ["cd"])
+    here = domain.verifier.verify(x, domain.default_brief(), ["cd"])
     with rdd.cluster(scheduler):
-        there = domain.verify(x, domain.default_brief(), ["cd"])
+        there = domain.verifier.verify(x, domain.default_brief(), ["cd"])
 
     assert there.failures == [""] and torch.equal(there.metrics["cd"], here.metrics["cd"])
 

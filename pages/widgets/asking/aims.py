@@ -6,11 +6,12 @@ from pages.widgets.asking import picker
 from pages.widgets.generating import sliders
 from pages.widgets.shell import fields, memo
 from pages.widgets.shell.text import escaped
-from rdd_core.brief import Brief
-from rdd_core.domain import Domain, Field, Metric
-from rdd_core.plots.words import with_unit
-from rdd_core.problems import briefing
-from rdd_core.problems.aiming import aimed
+from rdd_core.briefs.editing import with_targets
+from rdd_core.briefs.schema import Brief
+from rdd_core.domain import Domain
+from rdd_core.fields import Field, Metric
+from rdd_core.reports.words import with_unit
+from rdd_core.workflow import briefs
 
 _CONDITIONS_SHOWN = 2
 
@@ -23,7 +24,7 @@ def targets(domain: Domain, brief: Brief) -> tuple[Brief, float]:
     """The brief with the user's targets, and the guidance scale."""
     own = {name: domain.metrics.get(name, Metric(name)) for name in brief.targets}
     offered = {name: Field(metric.label, metric.unit) for name, metric in own.items()}
-    offered, key = offered | dict(domain.target_fields), f"target:{memo.token(brief)}"
+    offered, key = offered | dict(domain.rules.target_fields), f"target:{memo.token(brief)}"
     names = st.multiselect(
         "Aim at",
         list(offered),
@@ -37,7 +38,7 @@ def targets(domain: Domain, brief: Brief) -> tuple[Brief, float]:
     )
     values = {n: fields.slider(offered[n], f"{key}:{n}", brief.targets.get(n)) for n in names}
     if not values:
-        return aimed(brief, values), 1.0
+        return with_targets(brief, values), 1.0
     added = [name for name in names if name not in brief.targets]
     at_point = any(name in domain.metrics and domain.metrics[name].per_point for name in added)
     point = _point(domain, brief, key) if at_point else None
@@ -61,16 +62,16 @@ def targets(domain: Domain, brief: Brief) -> tuple[Brief, float]:
         help="How hard the model is pushed towards the targets (classifier-free guidance). "
         "0 ignores them, 1 is as it was trained, and more exaggerates them.",
     )
-    return aimed(brief, values, point, alone=not combine), scale
+    return with_targets(brief, values, point, alone=not combine), scale
 
 
 def _point(domain: Domain, brief: Brief, key: str) -> dict[str, float]:
     st.caption("At this operating point, in place of the brief's:")
     given = brief.points[0].conditions if brief.points else {}
-    free = [name for name in domain.point_fields if name not in domain.target_fields]
+    free = [name for name in domain.rules.point_fields if name not in domain.rules.target_fields]
     point = {name: given[name] for name in free if name in given}
     for name in free[:_CONDITIONS_SHOWN]:
-        field = domain.point_fields[name]
+        field = domain.rules.point_fields[name]
         usual = min(max(0.0, field.low), field.high) if field.default is None else field.default
         value = fields.number(field, f"{key}:at:{name}", given.get(name, usual))
         point[name] = usual if value is None else value
@@ -114,5 +115,5 @@ def start(domain: Domain, brief: Brief) -> Brief:
     )
     return memo.remembered(
         memo.token("started", brief, design, distance, hold, lock),
-        lambda: briefing.started(brief, design, distance, hold=hold, lock=lock),
+        lambda: briefs.started(brief, design, distance, hold=hold, lock=lock),
     )

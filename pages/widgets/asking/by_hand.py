@@ -6,18 +6,20 @@ from pages.widgets.generating import sliders
 from pages.widgets.shell import frame, link, memo, state
 from pages.widgets.shell.text import escaped
 from pages.widgets.showing import downloads
-from rdd_core.brief import Brief
+from rdd_core.briefs.schema import Brief
 from rdd_core.formats.files import Upload
-from rdd_core.plots.words import summary
-from rdd_core.problems.briefing import as_problem
+from rdd_core.own_data.domain import measured_domain
+from rdd_core.reports.words import summary
 from rdd_core.simulation import loop
-from rdd_core.table import briefing
+from rdd_core.workflow import data
+from rdd_core.workflow.briefs import as_problem
+from rdd_core.workflow.propose import propose, worksheet
 
 
 def show(brief: Brief) -> None:
     problem = as_problem(brief)
     domain = problem.domain
-    if not domain.outputs:
+    if not domain.own_data.outputs:
         st.info("Load data with a measured column first, or choose its brief in the sidebar.")
         return
     st.caption(escaped(f"{domain.title}: {summary(problem)}"))
@@ -42,13 +44,13 @@ def show(brief: Brief) -> None:
     key = f"candidates:{memo.token(brief)}"
     if pressed:
         with frame.progress() as report:
-            st.session_state[key] = loop.propose(brief, count=count, seed=seed, report=report)
+            st.session_state[key] = propose(brief, count=count, seed=seed, report=report)
     if designs := st.session_state.get(key):
-        sheet = loop.worksheet(domain, designs)
+        sheet = worksheet(domain, designs)
         st.dataframe(sheet, hide_index=True, placeholder="")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             downloads.table(lambda: sheet, "candidates", "Download the candidates (.csv)")
-            if not domain.tabulated:
+            if not domain.own_data.tabulated:
                 downloads.designs(domain, designs)
 
     st.markdown("**2. Test them, and fill in the empty columns**")
@@ -56,10 +58,10 @@ def show(brief: Brief) -> None:
     file = st.file_uploader("Your results", key=f"results:{domain.name}", help=about)
     about = "Learns from the old and the new rows. The old data and its runs are kept."
     if st.button("Add the results", disabled=not file, help=about) and file:
-        more = briefing.add_results(brief, Upload(file.name, file.getvalue()))
-        notes = briefing.measured_domain(more).card.notes
+        more = data.add_results(brief, Upload(file.name, file.getvalue()))
+        notes = measured_domain(more).own_data.card.notes
         st.session_state[f"added:{more.domain}"] = " ".join(
-            notes[len(briefing.measured_domain(brief).card.notes) :]
+            notes[len(measured_domain(brief).own_data.card.notes) :]
         )
         state.adopt(more)
         link.close_run()

@@ -7,8 +7,8 @@ import streamlit as st
 
 from pages.widgets.shell import link
 from pages.widgets.shell.text import escaped
-from rdd_core import brief as briefs
-from rdd_core.brief import Brief
+from rdd_core.briefs.loading import load_brief, preset_names
+from rdd_core.briefs.schema import Brief
 from rdd_core.errors import InputError
 
 OWN = "(own)"
@@ -16,7 +16,7 @@ OWN = "(own)"
 
 @functools.cache
 def presets() -> Mapping[str, Brief]:
-    found = {name: briefs.load(name) for name in briefs.presets()}
+    found = {name: load_brief(name) for name in preset_names()}
     return dict(sorted(found.items(), key=lambda item: item[1].domain))
 
 

@@ -9,11 +9,11 @@ import streamlit as st
 
 from pages.widgets.shell import fields
 from pages.widgets.shell.text import escaped
-from rdd_core import brief as briefs
-from rdd_core.brief import Brief, Limit
-from rdd_core.domain import Domain
+from rdd_core.briefs.places import split_place
+from rdd_core.briefs.schema import Brief, Limit, parse_brief
+from rdd_core.domain import Domain, complete_brief
 from rdd_core.errors import InputError
-from rdd_core.plots.words import with_unit
+from rdd_core.reports.words import with_unit
 
 Row = dict[str, Any]
 _Text, _Choice = st.column_config.TextColumn, st.column_config.SelectboxColumn
@@ -22,7 +22,7 @@ _METRIC = "A metric from the list below, or a parameter. Add @point or @station 
 
 def edited(domain: Domain, original: Brief, key: str) -> Brief:
     """Every control is drawn first; then InputError is raised if they make no brief."""
-    brief = domain.complete(original)
+    brief = complete_brief(domain, original)
     content, usual = brief.content(), brief.limits[len(original.limits) :]
     left, right = st.columns([1, 2])
     content["name"] = left.text_input(
@@ -40,16 +40,16 @@ def edited(domain: Domain, original: Brief, key: str) -> Brief:
         persist_state="session",
         help="A note for whoever reads the brief.",
     )
-    if domain.setting_fields:
+    if domain.rules.setting_fields:
         _section("Settings", "These hold for the whole brief.")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            values = fields.options(domain.setting_fields, f"{key}:settings", brief.settings)
+            values = fields.options(domain.rules.setting_fields, f"{key}:settings", brief.settings)
         content["settings"] = {
             name: value
             for name, value in values.items()
-            if name in brief.settings or value != domain.setting_fields[name].default
+            if name in brief.settings or value != domain.rules.setting_fields[name].default
         }
-    if domain.point_fields:
+    if domain.rules.point_fields:
         content["points"] = _points(domain, brief, key)
     left, right = st.columns(2)
     with right:
@@ -63,7 +63,7 @@ def edited(domain: Domain, original: Brief, key: str) -> Brief:
             f"{key}:locked",
             brief.locked,
             _Choice("Parameter", options=domain.parameters),
-            bool(domain.choices()),
+            bool(domain.own_data.choices),
         )
     if brief.start and not st.checkbox(
         escaped(f"Start from {brief.start.name}, and stay within {brief.start.distance:g} of it"),
@@ -74,7 +74,7 @@ def edited(domain: Domain, original: Brief, key: str) -> Brief:
     ):
         del content["start"]
     content |= {"targets": _mapping(targets, "target"), "locked": _mapping(locked, "lock")}
-    return _shortest(briefs.parse(content), domain, usual)
+    return _shortest(parse_brief(content), domain, usual)
 
 
 def metric_list(domain: Domain) -> pd.DataFrame:
@@ -99,7 +99,7 @@ def _points(domain: Domain, brief: Brief, key: str) -> list[Row]:
         "name": _Text("Name", help="Use it after @ to place a metric, in objectives and limits."),
         "weight": _number("Weight", "Its share in a metric's mean over the points. Default 1."),
     }
-    for name, field in domain.point_fields.items():
+    for name, field in domain.rules.point_fields.items():
         default = "" if field.default is None else f" Default {field.default:,.10g}."
         about = f"{(field.help or field.label).rstrip('.')}.{default}"
         columns[name] = _number(with_unit(field.label, field.unit), about)
@@ -143,7 +143,7 @@ def _limits(domain: Domain, brief: Brief, usual: Sequence[Limit], key: str) -> l
 
 
 def _about(domain: Domain, column: str, usual: bool) -> str:
-    metric = domain.metrics.get(column) or domain.metrics.get(column.rpartition("@")[0])
+    metric = domain.metrics.get(column) or domain.metrics.get(split_place(column).name)
     return "Default: " * usual + (with_unit(metric.label, metric.unit) if metric else "Parameter")
 
 
@@ -197,7 +197,7 @@ def _shortest(brief: Brief, domain: Domain, usual: Sequence[Limit]) -> Brief:
     """The same brief with unchanged default limits left implicit, so that a start can ease them."""
     own = [limit for limit in brief.limits if limit not in usual]
     short = brief.changed(limits=own, default_limits=True)
-    return short if set(domain.complete(short).limits) == set(brief.limits) else brief
+    return short if set(complete_brief(domain, short).limits) == set(brief.limits) else brief
 
 
 def _number(label: str, about: str) -> Any:

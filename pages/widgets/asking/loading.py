@@ -13,9 +13,10 @@ from rdd_core import registry
 from rdd_core.formats.cells import numbers
 from rdd_core.formats.files import Upload
 from rdd_core.formats.tabular import Table
-from rdd_core.problems.briefing import as_problem
-from rdd_core.table import briefing, columns, importing
-from rdd_core.table.store import TABLE
+from rdd_core.own_data import columns, importing
+from rdd_core.own_data.store import TABLE
+from rdd_core.workflow import data
+from rdd_core.workflow.briefs import as_problem
 
 _ROWS_SHOWN = 100
 _GOALS = {"minimize": "Minimise", "maximize": "Maximise"}
@@ -34,7 +35,7 @@ def show() -> None:
         return
     key = memo.token("own", kind, *(p for u in [*uploads, *values] for p in (u.name, u.data)))
     with st.spinner("Reading"):
-        table = memo.remembered(key, lambda: briefing.preview(kind, uploads, *values))
+        table = memo.remembered(key, lambda: data.preview(kind, uploads, *values))
     st.caption(escaped(" ".join([f"Read {len(table.frame):,} rows.", *table.notes])))
     if len(table.frame.columns):
         shown = table.frame.head(_ROWS_SHOWN)
@@ -44,7 +45,7 @@ def show() -> None:
     ready = kind != TABLE or bool(choices.keys() & _GOALS)
     about = "Learns from the data, which takes seconds, and makes this the brief of every page."
     if st.button("Use it and generate", type="primary", disabled=not ready, help=about):
-        brief = briefing.from_data(uploads, domain=kind, values=values or None, **choices)
+        brief = data.from_data(uploads, domain=kind, values=values or None, **choices)
         controls.prepare(as_problem(brief).domain)
         state.generate(brief)
 

@@ -8,13 +8,13 @@ import streamlit as st
 
 from pages.widgets.generating import sliders
 from pages.widgets.shell import frame
-from rdd_core import workspace
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.errors import InputError
 from rdd_core.method import pretraining
-from rdd_core.results import keeping
+from rdd_core.results import annotations
+from rdd_core.runtime import workspace
 from rdd_core.runtime.compute import pick_device
-from rdd_core.settings import ALGORITHMS, REWARDS
+from rdd_core.workflow.options import ALGORITHMS, REWARDS
 
 FINE_TUNED = "fine-tuned"
 
@@ -71,7 +71,7 @@ def model(domain: Domain) -> str:
 
 
 def model_label(folder: Path, card: dict[str, Any]) -> str:
-    return f"{keeping.notes(folder).name or model_kind(card)} ({folder.name})"
+    return f"{annotations.read(folder).name or model_kind(card)} ({folder.name})"
 
 
 def model_kind(card: dict[str, Any]) -> str:
@@ -85,7 +85,7 @@ def denoiser_label(kind: str) -> str:
 
 
 def reward(domain: Domain) -> str:
-    usual = "Your data" if domain.outputs else "Physics"
+    usual = "Your data" if domain.own_data.outputs else "Physics"
     return st.radio(
         "Reward",
         REWARDS,
@@ -93,7 +93,7 @@ def reward(domain: Domain) -> str:
         horizontal=True,
         key="reward",
         **sliders.LINKED,
-        help=f"What scores the candidates: {domain.solvers[Fidelity.DRAFT]}, or an XGBoost model "
+        help=f"What scores the candidates: {domain.solvers[Fidelity.GUIDE]}, or an XGBoost model "
         f"of the physics. Either way, {domain.solvers[Fidelity.FINAL]} scores the results.",
     )
 

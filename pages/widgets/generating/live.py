@@ -13,12 +13,13 @@ from pages.widgets.shell import background, frame, link, memo, state
 from pages.widgets.shell.text import escaped
 from pages.widgets.showing import results, run_tabs
 from pages.widgets.stored import kept
-from rdd_core import jobs, registry, workflow
-from rdd_core.plots.series import GUIDED, TUNED, UNGUIDED, Series
-from rdd_core.plots.words import brief_name, summary
-from rdd_core.problems.briefing import as_problem
+from rdd_core import jobs, registry
 from rdd_core.problems.problem import Problem
+from rdd_core.reports.series import GUIDED, TUNED, UNGUIDED, Series
+from rdd_core.reports.words import brief_name, summary
 from rdd_core.results import comparing
+from rdd_core.workflow.briefs import as_problem
+from rdd_core.workflow.fit import fit
 
 _SWEEP = "Sweep over M"
 
@@ -99,15 +100,15 @@ def _sidebar() -> tuple[Problem, Sampling, int]:
     domain, top = registry.find(brief.domain), 0
     with st.sidebar:
         sampling = controls.sampling(domain)
-        if domain.target_fields or brief.targets:
+        if domain.rules.target_fields or brief.targets:
             with st.expander("Targets"):
                 brief, scale = aims.targets(domain, brief)
                 sampling = replace(sampling, guidance_scale=scale)
         with st.expander("Start from my design", st.session_state.get("start_open", False)):
             brief = aims.start(domain, brief)
-        if verifier := domain.verifier():
+        if verifier := domain.verifier:
             top = st.number_input(
-                f"Verify the best by {escaped(verifier)}",
+                f"Verify the best by {escaped(verifier.name)}",
                 0,
                 200,
                 10,
@@ -124,11 +125,13 @@ def _sidebar() -> tuple[Problem, Sampling, int]:
 
 def _reward_model(problem: Problem, bar: DeltaGenerator) -> str:
     """The folder of the newest reward model for the problem. Without one, the page stops."""
-    if not comparing.reward_models(problem):
+    from rdd_core.method import reward_model
+
+    if not reward_model.stored(problem):
         st.info("No XGBoost model has been trained for this brief and these targets yet.")
         if st.button("Train one now", type="primary", help="With the usual settings."):
             with frame.progress(bar) as report:
-                workflow.fit(problem.brief, report=report)
+                fit(problem.brief, report=report)
             st.rerun()
         st.page_link(
             "pages/reward_model.py",
@@ -136,7 +139,7 @@ def _reward_model(problem: Problem, bar: DeltaGenerator) -> str:
             icon=frame.ARROW,
         )
         st.stop()
-    return str(next(iter(comparing.reward_models(problem))))
+    return str(next(iter(reward_model.stored(problem))))
 
 
 def _job_options(problem: Problem, sampling: Sampling) -> dict[str, object]:

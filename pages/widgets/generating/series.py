@@ -7,11 +7,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets.generating.controls import FINE_TUNED, Sampling
 from pages.widgets.shell import frame, memo
-from rdd_core import workflow, workspace
-from rdd_core.plots.series import COLOURS, GUIDED, OPTIMISED, TRAINING, TUNED, UNGUIDED, Series
 from rdd_core.problems.problem import Problem
+from rdd_core.reports.series import COLOURS, GUIDED, OPTIMISED, TRAINING, TUNED, UNGUIDED, Series
 from rdd_core.results import comparing
-from rdd_core.results.runs import Run
+from rdd_core.results.run import Run
+from rdd_core.runtime import workspace
+from rdd_core.workflow.generate import generate
 
 
 def plans(problem: Problem, sampling: Sampling) -> dict[str, Sampling]:
@@ -42,7 +43,7 @@ def key(problem: Problem, sampling: Sampling) -> str:
 def generated(name: str, problem: Problem, sampling: Sampling, bar: DeltaGenerator) -> Series:
     def make() -> Run:
         with frame.progress(bar, f"{name}, M = {sampling.candidates}: ") as report:
-            return workflow.generate(problem.brief, **asdict(sampling), verify=0, report=report)
+            return generate(problem.brief, **asdict(sampling), verify=0, report=report)
 
     made = key(problem, sampling)
     return Series(name, memo.remembered(made, make), made, COLOURS[name])
@@ -60,6 +61,6 @@ def training(problem: Problem, bar: DeltaGenerator) -> Series:
 
 def saved(run_id: str, run: Run) -> Series:
     cards = {f.name: card for f, card in workspace.models(run.problem.domain.name).items()}
-    tuned = cards.get(Path(run.record["model"]).name, {}).get("stage") == FINE_TUNED
-    name = OPTIMISED if run.record["verb"] != "generate" else TUNED if tuned else GUIDED
+    tuned = cards.get(Path(run.record.model).name, {}).get("stage") == FINE_TUNED
+    name = OPTIMISED if run.record.verb != "generate" else TUNED if tuned else GUIDED
     return Series(name, run, memo.token("saved", run_id), COLOURS[name])

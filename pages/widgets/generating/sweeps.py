@@ -14,13 +14,14 @@ from pages.widgets.generating.controls import Sampling
 from pages.widgets.shell import fields
 from pages.widgets.shell.text import escaped, number_column
 from pages.widgets.showing import drawings, tables
+from rdd_core.briefs.places import at_place
 from rdd_core.domain import Fidelity
-from rdd_core.plots import charts
-from rdd_core.plots.series import GUIDED, UNGUIDED, Series
-from rdd_core.plots.words import measure
-from rdd_core.problems.briefing import as_problem
+from rdd_core.formats.numbers import format_quantity
 from rdd_core.problems.problem import Problem
-from rdd_core.results.runs import Run
+from rdd_core.reports import charts
+from rdd_core.reports.series import GUIDED, UNGUIDED, Series
+from rdd_core.results.run import Run
+from rdd_core.workflow.briefs import as_problem
 
 _CANDIDATES = (1, 2, 3, 5, 10, 20, 40, 64)
 _SWEEP_COUNT = 64
@@ -59,7 +60,7 @@ def over_candidates(problem: Problem, plans: Mapping[str, Sampling], bar: DeltaG
             "Series": each.name,
             "median": each.run.table["estimate"].median(),
             "Meet the brief [%]": round(100 * each.run.table["feasible"].mean()),
-            "Sampling [s]": each.run.record["sampling_seconds"],
+            "Sampling [s]": each.run.record.sampling_seconds,
         }
         for m, all_series in runs.items()
         for each in all_series
@@ -82,8 +83,10 @@ def targets(each: Series, plan: Sampling | None, bar: DeltaGenerator) -> None:
     columns = st.columns(min(max(len(names), 2), 3))
     for index, name in enumerate(names):
         tried = [each]
-        if plan and whole_range and name in problem.domain.target_fields:
-            ends = fields.span(problem.domain.target_fields[name], problem.brief.targets[name])
+        if plan and whole_range and name in problem.domain.rules.target_fields:
+            ends = fields.span(
+                problem.domain.rules.target_fields[name], problem.brief.targets[name]
+            )
             for value in np.linspace(*ends, _RANGE_STOPS + 2)[1:-1].tolist():
                 brief = problem.brief.changed(targets=problem.brief.targets | {name: value})
                 small = replace(plan, count=min(plan.count, _RANGE_COUNT))
@@ -96,7 +99,7 @@ def targets(each: Series, plan: Sampling | None, bar: DeltaGenerator) -> None:
 def _target(name: str, tried: list[Series]) -> None:
     problem = tried[0].run.problem
     title, tolerance = problem.title(name), problem.tolerance(name)
-    at_points = [f"{name}@{point.name}" for point in problem.brief.points]
+    at_points = [at_place(name, point.name) for point in problem.brief.points]
     columns = [column for column in (name, *at_points) if column in problem.columns]
     requested = [each.run.problem.brief.targets[name] for each in tried]
     achieved = [_achieved(each.run, columns) for each in tried]
@@ -114,18 +117,19 @@ def _target(name: str, tried: list[Series]) -> None:
     misses = np.nan_to_num(np.abs(achieved[0] - requested[0]), nan=np.inf)
     within = np.mean(misses <= tolerance)
     unit = problem.metric(name).unit
-    text = (
-        f"{within:.0%} are within {measure(tolerance, unit, 3)} of {measure(requested[0], unit)}."
-    )
+    band, asked = format_quantity(tolerance, unit, 3), format_quantity(requested[0], unit)
+    text = f"{within:.0%} are within {band} of {asked}."
     if within:
-        st.caption(escaped(f"{text} The median miss is {measure(np.median(misses), unit, 2)}."))
+        st.caption(
+            escaped(f"{text} The median miss is {format_quantity(np.median(misses), unit, 2)}.")
+        )
     else:
-        nearest = measure(achieved[0][misses.argmin()], unit)
+        nearest = format_quantity(achieved[0][misses.argmin()], unit)
         st.warning(escaped(f"{text} The nearest reached is {nearest}."))
 
 
 def _achieved(run: Run, columns: list[str]) -> NDArray:
-    """All by the final solver, so verified rows are scored by it again."""
+    """All by the final solver, so verified rows are scored again."""
     values = run.table[columns].to_numpy(copy=True)
     if rows := np.flatnonzero(run.table["verification"] != "").tolist():
         values[rows] = tables.measured(run.problem, run.designs(rows)).table[columns]

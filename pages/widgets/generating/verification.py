@@ -8,9 +8,9 @@ import streamlit as st
 
 from pages.widgets.shell import frame
 from pages.widgets.shell.text import escaped
-from rdd_core.plots.series import Series
-from rdd_core.results import judging
-from rdd_core.results.runs import Run
+from rdd_core.reports.series import Series
+from rdd_core.results.run import Run
+from rdd_core.results.verifying import verify
 from rdd_core.runtime.progress import Progress
 
 _WORKERS = ThreadPoolExecutor(4, "verification")
@@ -20,15 +20,15 @@ _SETTLE_SECONDS = 1.5  # a slider that is still being moved should not wait for 
 class _Check:
     def __init__(self, each: Series, top: int) -> None:
         self.subject = each.key, top
-        self.progress = Progress(0, f"Verifying the best by {each.run.problem.domain.verifier()}")
+        self.progress = Progress(0, "Verifying the best")
         self.dropped = threading.Event()
         self.future = _WORKERS.submit(self._work, each.run, top)
 
     def _work(self, run: Run, top: int) -> Run:
         self.dropped.wait(_SETTLE_SECONDS)
-        run = judging.verified(run, top, self._report)
-        settings = run.record["settings"] | {"verify": top}
-        return Run(run.table, run.record | {"settings": settings})
+        run = verify(run, top, self._report)
+        settings = run.record.settings | {"verify": top}
+        return Run(run.table, run.record.changed(settings=settings))
 
     def _report(self, progress: Progress) -> None:
         if self.dropped.is_set():
@@ -45,7 +45,7 @@ def drop_unless(keys: set[str]) -> None:
 
 def latest(each: Series, top: int) -> Series:
     """The series, verified if that is done. If not, it is begun, and its progress shown."""
-    if not top or not each.run.problem.domain.verifier():
+    if not top or not each.run.problem.domain.verifier:
         drop_unless(set())
         return each
     if "check" not in st.session_state or st.session_state["check"].subject != (each.key, top):

@@ -10,8 +10,9 @@ from pages.widgets.shell import frame
 from pages.widgets.shell.text import escaped
 from pages.widgets.showing import drawings
 from rdd_core.jobs import VERBS, Job, Status
-from rdd_core.plots import charts, palette
-from rdd_core.plots.series import COLOURS, TUNED, UNGUIDED
+from rdd_core.plots import palette
+from rdd_core.reports import charts
+from rdd_core.reports.series import COLOURS, TUNED, UNGUIDED
 
 _CURVES = {
     "loss": "Denoising loss",

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import streamlit as st
 
 from pages.widgets.shell.text import escaped
-from rdd_core.domain import Field
-from rdd_core.plots.words import with_unit
+from rdd_core.fields import Field
+from rdd_core.reports.words import with_unit
 
 
 def number(field: Field, key: str, value: float | None = None) -> float | None:

@@ -14,7 +14,7 @@ from streamlit.runtime.pages_manager import PagesManager
 from pages.widgets.shell.text import escaped
 from rdd_core.errors import InputError
 from rdd_core.runtime import storage
-from rdd_core.runtime.progress import Progress, Report
+from rdd_core.runtime.progress import OnProgress, Progress
 
 # Drawn here because a Material icon, as a favicon, is fetched from another host.
 _ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
@@ -85,7 +85,7 @@ def heading(title: str, about: str) -> None:
 
 
 @contextlib.contextmanager
-def progress(place: DeltaGenerator | None = None, stage: str = "") -> Iterator[Report]:
+def progress(place: DeltaGenerator | None = None, stage: str = "") -> Iterator[OnProgress]:
     """A report that fills a bar."""
     bar, drawn, said = place or st.empty(), 0.0, ""
 

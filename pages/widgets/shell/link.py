@@ -10,8 +10,8 @@ import zlib
 
 import streamlit as st
 
-from rdd_core import brief as briefs
-from rdd_core.brief import Brief
+from rdd_core.briefs.loading import MAX_BYTES, brief_from_toml, preset_names
+from rdd_core.briefs.schema import Brief
 from rdd_core.errors import InputError
 from rdd_core.runtime import storage
 
@@ -40,14 +40,14 @@ def follow(path: str) -> None:
 def take_brief() -> str | Brief | None:
     """The preset's name or the brief that the tab was opened with. It is given once."""
     text = st.session_state.pop("unread_brief", None)
-    if not text or text in briefs.presets():
+    if not text or text in preset_names():
         return text
     try:
         packed = base64.urlsafe_b64decode(text.removeprefix(_PACKED) + "==")
-        content = zlib.decompressobj().decompress(packed, briefs.MAX_BYTES + 1)
+        content = zlib.decompressobj().decompress(packed, MAX_BYTES + 1)
     except (ValueError, zlib.error):
         raise InputError("The link's brief is cut short, or is no preset of this RDD.") from None
-    return briefs.from_toml(content, "The link's brief")
+    return brief_from_toml(content, "The link's brief")
 
 
 def keep_brief(brief: Brief, preset: str | None) -> None:

@@ -6,13 +6,13 @@ from numpy.typing import NDArray
 from pages.widgets.asking import choice
 from pages.widgets.shell import link
 from pages.widgets.shell.text import escaped
-from rdd_core.brief import Brief
+from rdd_core.briefs.schema import Brief
 from rdd_core.domain import Domain
-from rdd_core.plots.words import summary
-from rdd_core.problems.briefing import as_problem
+from rdd_core.own_data import store
 from rdd_core.problems.problem import Problem
+from rdd_core.reports.words import summary
 from rdd_core.results import comparing
-from rdd_core.table import store
+from rdd_core.workflow.briefs import as_problem
 
 
 def choose_brief() -> Brief:

@@ -7,9 +7,9 @@ from pages.widgets.shell import frame
 from pages.widgets.shell.text import counted, escaped
 from pages.widgets.showing import downloads, drawings, onward, selection, tables
 from pages.widgets.stored import kept
-from rdd_core.plots import charts
-from rdd_core.plots.series import Series
-from rdd_core.results.runs import Run
+from rdd_core.reports import charts
+from rdd_core.reports.series import Series
+from rdd_core.results.run import Run
 from rdd_core.views import Designs
 
 
@@ -59,7 +59,7 @@ def _selected(each: Series) -> None:
     if origin:
         st.markdown("**Against the start**")
         tables.side_by_side(problem, drawn, with_reference=True)
-        if (fit := each.run.record["start"].get("fit")) is not None:
+        if each.run.record.start and (fit := each.run.record.start.fit) is not None:
             unit = escaped(problem.domain.distance.unit)
             st.caption(f"The model's own image of the start lies {fit:.2g} {unit} from it.")
 

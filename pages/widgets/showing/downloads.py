@@ -7,11 +7,11 @@ import streamlit as st
 
 from pages.widgets.shell import fields
 from pages.widgets.shell.text import escaped
-from rdd_core import workflow
-from rdd_core.brief import Brief
+from rdd_core.briefs.schema import Brief
 from rdd_core.domain import Domain
 from rdd_core.formats.files import csv_bytes, safe_name, zipped
 from rdd_core.views import Designs
+from rdd_core.workflow.export import export_designs
 
 
 def designs(domain: Domain, chosen: Designs) -> None:
@@ -29,7 +29,7 @@ def designs(domain: Domain, chosen: Designs) -> None:
     options = fields.options(exporters[kind].fields, f"export:{domain.name}:{kind}")
 
     def content() -> bytes:
-        files = workflow.exported(domain.name, chosen, kind, options)
+        files = export_designs(domain.name, chosen, kind, options)
         return zipped(files) if count > 1 else next(iter(files.values()))
 
     single = safe_name(chosen.names[0]) + exporters[kind].suffix

@@ -11,8 +11,9 @@ from plotly.graph_objects import Figure
 from pages.widgets.shell import memo
 from pages.widgets.shell.text import escaped, number_column
 from rdd_core.domain import Domain
-from rdd_core.plots import charts, palette
+from rdd_core.plots import palette
 from rdd_core.problems.problem import Problem
+from rdd_core.reports import charts
 from rdd_core.views import Designs, Panel
 
 MOST = 8

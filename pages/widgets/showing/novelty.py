@@ -6,8 +6,8 @@ from plotly.graph_objects import Figure
 
 from pages.widgets.shell import memo
 from pages.widgets.showing import drawings, selection
-from rdd_core.plots import charts
-from rdd_core.plots.series import COLOURS, TRAINING, Series
+from rdd_core.reports import charts
+from rdd_core.reports.series import COLOURS, TRAINING, Series
 from rdd_core.results import comparing, novelty
 from rdd_core.views import Designs
 
@@ -44,7 +44,7 @@ def show(each: Series) -> None:
         "ways, with both at unit length. 0 is a copy.",
     )
     neighbour = near.rows[index]
-    known = comparing.conformed(run.problem, domain.dataset().parameters[[neighbour]])
+    known = comparing.conform(run.problem, domain.dataset().parameters[[neighbour]])
     pair = np.vstack([chosen.parameters[index], known])
     names = [chosen.names[index], f"Training design {neighbour + 1}, conformed to the brief"]
     drawings.draw(run.problem, Designs(names, pair), "neighbour")
@@ -88,7 +88,7 @@ def _varied(each: Series) -> None:
             help="Starts from the best design, and keeps adding the good one that is least like "
             "those already chosen.",
         )
-        rows = novelty.shortlist(each.run, count)
+        rows = novelty.diverse_rows(each.run, count)
         about = (
             "Make these the selected designs, to draw, compare or download on Select and export."
         )

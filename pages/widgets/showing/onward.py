@@ -6,7 +6,7 @@ import streamlit as st
 from pages.widgets.asking import aims, picker
 from pages.widgets.shell import link, state
 from pages.widgets.showing import drawings
-from rdd_core.brief import Brief
+from rdd_core.briefs.schema import Brief
 from rdd_core.domain import Domain
 from rdd_core.views import Designs
 

@@ -9,19 +9,19 @@ from pages.widgets.asking import picker
 from pages.widgets.shell.text import escaped
 from pages.widgets.showing import drawings, tables
 from rdd_core.domain import Fidelity
-from rdd_core.plots import charts
-from rdd_core.plots.series import Series
-from rdd_core.reports.verdict import judged
-from rdd_core.results.runs import Run
+from rdd_core.reports import charts
+from rdd_core.reports.series import Series
+from rdd_core.reports.verdict import with_tone
+from rdd_core.results.run import Run
 from rdd_core.views import Designs
 
 _LEADERS, _PAGE = 4, 24
 
 
 def verdict(run: Run) -> None:
-    text, tone = judged(run)
+    text, tone = with_tone(run)
     remedies = {"optimize": "raise the effort", "simulate": "raise the budget"}
-    remedy = remedies.get(run.record["verb"], "press Optimise or raise M")
+    remedy = remedies.get(run.record.verb, "press Optimise or raise M")
     missed = not run.table["feasible"].any()
     if missed or tone == "info":
         text += f" You could {remedy}{', or ease a limit' * missed}."
@@ -60,7 +60,7 @@ def footnotes(run: Run) -> None:
             persist_state="session",
             help="Leave out of both plots the designs that break a limit of the brief.",
         )
-    if notes := run.record.get("notes"):
+    if notes := run.record.notes:
         with st.expander("Your data, and how well it predicts"):
             st.markdown("\n".join(f"- {escaped(note)}" for note in notes))
 

@@ -9,15 +9,15 @@ from pages.widgets.showing import designs, downloads, novelty, results
 from pages.widgets.stored import kept
 from rdd_core.errors import InputError
 from rdd_core.formats.files import safe_name
-from rdd_core.plots.series import Series
-from rdd_core.plots.words import brief_name
-from rdd_core.results import keeping, repeating
+from rdd_core.reports.series import Series
+from rdd_core.reports.words import brief_name
+from rdd_core.results import annotations
+from rdd_core.workflow import repeat
+from rdd_core.workflow.report import labelled_settings, render
 
 RESULTS, SELECT, GALLERY = "Results", "Select and export", "Gallery"
 TARGETS, NOVELTY, REPORT = "Targets", "Novelty", "Report"
 LABELS = (RESULTS, SELECT, GALLERY, TARGETS, NOVELTY, REPORT)
-
-_SETTINGS = {"count": "Designs", "candidates": "M", "temperature": "α"}
 
 
 def show(label: str, each: Series, plan: Sampling | None = None) -> None:
@@ -38,21 +38,16 @@ def show(label: str, each: Series, plan: Sampling | None = None) -> None:
 
 def _report(each: Series) -> None:
     run, folder, stars = each.run, kept.folder_of(each), kept.stars(each)
-    name = (folder and keeping.notes(folder).name) or brief_name(run.problem)
+    name = (folder and annotations.read(folder).name) or brief_name(run.problem)
     try:
-        command, hindrance = repeating.command(run, folder), ""
+        command, hindrance = repeat.command(run, folder), ""
     except InputError as error:
         command, hindrance = "", str(error)
-
-    def report() -> bytes:
-        from rdd_core.reports import run_report
-
-        return run_report.html(run, name, command, stars)
 
     with st.container(horizontal=True):
         st.download_button(
             "Download the report (.html)",
-            report,
+            lambda: render(run, folder, annotations.Annotations(name, tuple(stars))),
             f"{safe_name(name)}.html",
             "text/html",
             on_click="ignore",
@@ -70,12 +65,11 @@ def _report(each: Series) -> None:
         st.info(escaped(hindrance))
     else:
         st.code(command, None, wrap_lines=True)
-    if repeating.BRIEF_FILE in command:
-        st.caption(escaped(f"Download the brief first, and call it {repeating.BRIEF_FILE}."))
+    if repeat.BRIEF_FILE in command:
+        st.caption(escaped(f"Download the brief first, and call it {repeat.BRIEF_FILE}."))
     record = run.record
-    entries = {"Model": record["model"], "Guided by": record["guide"], "Seed": record["seed"]}
-    for setting, value in record["settings"].items():
-        entries[_SETTINGS.get(setting, setting.replace("_", " ").capitalize())] = value
-    entries["Search"] = f"{record['sampling_seconds']:,.1f} s on {record['device']}"
+    entries = {"Model": record.model, "Guided by": record.guide, "Seed": record.seed}
+    entries |= labelled_settings(run)
+    entries["Search"] = f"{record.sampling_seconds:,.1f} s on {record.device}"
     st.markdown("##### How it was made")
     st.markdown("  \n".join(f"{escaped(k)}: **{escaped(v)}**" for k, v in entries.items()))

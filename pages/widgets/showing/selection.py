@@ -10,7 +10,7 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from pages.widgets.showing import drawings
-from rdd_core.plots.series import Series
+from rdd_core.reports.series import Series
 
 _DEFAULT = 3
 _TOOLS = {"zoom": "Click", "select": "Box"}
@@ -21,7 +21,7 @@ def rows(each: Series) -> list[int]:
     key, samples = st.session_state.get("selected", (None, ()))
     if key != each.key:
         first = range(min(_DEFAULT, int(each.run.table["feasible"].sum())))
-        return list(first) or [each.run.record["closest_rank"] - 1]
+        return list(first) or [each.run.record.closest_rank - 1]
     return np.flatnonzero(each.run.table["sample"].isin(samples)).tolist()
 
 

@@ -11,11 +11,11 @@ from pages.widgets.shell import memo
 from pages.widgets.shell.text import escaped, number_column
 from pages.widgets.showing import selection
 from rdd_core.domain import Fidelity
-from rdd_core.plots import tables
-from rdd_core.plots.series import Series
 from rdd_core.problems.problem import Problem
+from rdd_core.reports import tables
+from rdd_core.reports.series import Series
 from rdd_core.results import comparing
-from rdd_core.results.runs import Run
+from rdd_core.results.run import Run
 from rdd_core.views import Designs
 
 _PAGE = 1000
@@ -83,7 +83,7 @@ def obstacles(run: Run) -> None:
 
 def measured(problem: Problem, chosen: Designs) -> Run:
     key = memo.token("measured", problem.brief, chosen)
-    return memo.remembered(key, lambda: comparing.measured(problem, chosen))
+    return memo.remembered(key, lambda: comparing.evaluate(problem, chosen))
 
 
 def side_by_side(problem: Problem, chosen: Designs, with_reference: bool) -> None:

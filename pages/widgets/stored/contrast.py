@@ -9,8 +9,8 @@ import streamlit as st
 from pages.widgets.shell.text import escaped, number_column
 from pages.widgets.showing import drawings
 from rdd_core.domain import Fidelity
-from rdd_core.plots import charts
-from rdd_core.plots.series import Series
+from rdd_core.reports import charts
+from rdd_core.reports.series import Series
 from rdd_core.results import comparing
 
 
@@ -24,7 +24,7 @@ def show(chosen: Sequence[Series]) -> None:
             "Objective": each.run.problem.objective_title,
             "Best": each.run.table["objective"].where(each.run.table["feasible"]).iloc[0],
             "Solver of the best": each.run.table["solver"].iloc[0],
-            "Search [s]": each.run.record["sampling_seconds"],
+            "Search [s]": each.run.record.sampling_seconds,
         }
         for each in chosen
     ]
@@ -39,7 +39,7 @@ def _plots(chosen: Sequence[Series]) -> None:
     if len({(e.run.problem.domain.name, e.run.problem.objective_title) for e in chosen}) > 1:
         st.info("These runs have different objectives, so they share no plot.")
         return
-    if not all(comparing.same_task(each.run.record["brief"], problem) for each in chosen):
+    if not all(comparing.same_task(each.run.record.brief.content(), problem) for each in chosen):
         st.warning("These runs have different briefs, so the comparison is not like for like.")
     # Two of one name would share a box.
     chosen = [replace(each, name=f"{n}. {each.name}") for n, each in enumerate(chosen, 1)]

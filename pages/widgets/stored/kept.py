@@ -10,11 +10,15 @@ import streamlit as st
 from pages.widgets.shell import link, memo
 from rdd_core import jobs
 from rdd_core.errors import InputError
-from rdd_core.plots.series import Series
-from rdd_core.plots.words import brief_name
-from rdd_core.results import keeping, repeating, runs
-from rdd_core.results.runs import Run
+from rdd_core.reports.series import Series
+from rdd_core.reports.words import brief_name
+from rdd_core.results import annotations
+from rdd_core.results.record import RECORD
+from rdd_core.results.run import TABLE, Run
+from rdd_core.results.store import load_run
 from rdd_core.runtime import storage
+from rdd_core.workflow.catalogue import keep
+from rdd_core.workflow.repeat import repetition
 
 
 def find(run_id: str) -> Path:
@@ -28,14 +32,14 @@ def find(run_id: str) -> Path:
 
 
 def load(folder: Path) -> Run:
-    files = [folder / runs.RECORD, folder / runs.TABLE]
+    files = [folder / RECORD, folder / TABLE]
     stamps = [file.stat().st_mtime_ns for file in files if file.exists()]
-    return memo.remembered(memo.token("run", folder, stamps), lambda: runs.load(folder))
+    return memo.remembered(memo.token("run", folder, stamps), lambda: load_run(folder))
 
 
 def title(folder: Path) -> str:
     """The run's name, or else its brief's and the end of its id."""
-    return keeping.notes(folder).name or f"{brief_name(load(folder).problem)} {folder.name[-6:]}"
+    return annotations.read(folder).name or f"{brief_name(load(folder).problem)} {folder.name[-6:]}"
 
 
 def place(each: Series, folder: Path) -> None:
@@ -52,26 +56,26 @@ def save(each: Series) -> Path:
     """Its folder: a new one, unless it is saved already and has not been verified further."""
     folder = folder_of(each)
     if not folder or not load(folder).table["solver"].equals(each.run.table["solver"]):
-        place(each, folder := keeping.keep(each.run))
+        place(each, folder := keep(each.run))
     return folder
 
 
 def stars(each: Series) -> list[int]:
     """The starred rows of the series, which verification may have ranked anew since."""
     folder = folder_of(each)
-    return _matching(load(folder), keeping.notes(folder).stars, each.run) if folder else []
+    return _matching(load(folder), annotations.read(folder).stars, each.run) if folder else []
 
 
 def star(each: Series, rows: Sequence[int], on: bool) -> None:
     """Stars last, so the run is saved first if need be."""
     folder = folder_of(each) or save(each)
-    keeping.star(folder, _matching(each.run, rows, load(folder)), on)
+    annotations.star(folder, _matching(each.run, rows, load(folder)), on)
 
 
 def repeat(folder: Path | None) -> None:
     about = "Make the run again from its seed, brief and settings, as a new run."
     if st.button("Repeat", disabled=not folder, help=about) and folder:
-        verb, options = repeating.repetition(load(folder))
+        verb, options = repetition(load(folder))
         link.open_run(jobs.start(verb, f"Repeating {title(folder)}", **options).id)
 
 

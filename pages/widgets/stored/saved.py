@@ -10,14 +10,14 @@ from pages.widgets.shell import background, frame, link, state
 from pages.widgets.shell.text import escaped
 from pages.widgets.showing import drawings, results, run_tabs
 from pages.widgets.stored import kept, shelf
-from rdd_core import brief as briefs
 from rdd_core import jobs, registry
+from rdd_core.briefs.schema import parse_brief
 from rdd_core.jobs import Job, Status
-from rdd_core.plots.series import COLOURS, OPTIMISED
-from rdd_core.plots.words import brief_name, summary
-from rdd_core.problems.briefing import as_problem
-from rdd_core.results import keeping
+from rdd_core.reports.series import COLOURS, OPTIMISED
+from rdd_core.reports.words import brief_name, summary
+from rdd_core.results import annotations
 from rdd_core.views import Designs
+from rdd_core.workflow.briefs import as_problem
 
 
 def show(run_id: str) -> None:
@@ -36,7 +36,7 @@ def show(run_id: str) -> None:
 
 
 def _making(job: Job) -> None:
-    problem = as_problem(briefs.parse(job.options["brief"]))
+    problem = as_problem(parse_brief(job.options["brief"]))
     frame.heading(brief_name(problem), summary(problem))
     st.sidebar.caption("You can leave or reload this page: the work goes on in the background.")
     background.follow(job, _leaders)
@@ -62,7 +62,7 @@ def _made(folder: Path) -> None:
     state.amend(problem.brief)
     with st.sidebar, frame.guarded():
         _manage(folder)
-    name = keeping.notes(folder).name
+    name = annotations.read(folder).name
     about = f"{brief_name(problem)}: " * bool(name) + summary(problem)
     frame.heading(name or brief_name(problem), about)
     results.verdict(run)

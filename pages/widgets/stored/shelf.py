@@ -11,9 +11,11 @@ import streamlit as st
 
 from pages.widgets.shell import frame, memo
 from pages.widgets.shell.text import counted, escaped
-from rdd_core import workspace
 from rdd_core.errors import InputError
-from rdd_core.results import keeping
+from rdd_core.results import annotations
+from rdd_core.results.record import read_record
+from rdd_core.runtime import workspace
+from rdd_core.workflow import catalogue
 
 
 def saved_at(folder: Path) -> str:
@@ -41,17 +43,17 @@ def ticked(rows: Mapping[Path, Mapping[str, Any]], key: str) -> list[Path]:
 
 
 def name(folder: Path, width: Any = "stretch") -> None:
-    now = keeping.notes(folder).name
+    now = annotations.read(folder).name
     key = f"name:{memo.token(folder, now)}"
 
     def rename() -> None:
         with frame.guarded():
-            keeping.rename(folder, st.session_state[key])
+            annotations.rename(folder, st.session_state[key])
 
     st.text_input(
         "Name",
         now,
-        keeping.MAX_NAME,
+        annotations.MAX_NAME,
         key=key,
         on_change=rename,
         placeholder="Unnamed",
@@ -67,14 +69,13 @@ def delete(folders: Sequence[Path], noun: str) -> bool:
     with st.popover("Delete", disabled=not folders, help=about, key=f"delete:{key}"):
         st.markdown(f"Delete {what}? This cannot be undone.")
         for folder in folders[:10]:
-            notes = keeping.notes(folder)
+            notes = annotations.read(folder)
             stars = f", with {counted(len(notes.stars), 'starred design')}" * bool(notes.stars)
             st.caption(escaped(f"{notes.name or folder.name}{stars}"))
         about = "Files that you have downloaded are not touched."
         if not st.button(f"Yes, delete {what}", type="primary", key=f"yes:{key}", help=about):
             return False
-    for folder in folders:
-        keeping.delete(folder)
+    catalogue.delete(folders)
     return True
 
 
@@ -83,7 +84,7 @@ def unreadable(kind: str, noun: str) -> None:
     faults = {}
     for folder in workspace.folders(kind):
         try:
-            workspace.record(kind, folder)
+            read_record(folder) if kind == "runs" else workspace.record(kind, folder)
         except (InputError, OSError) as error:
             faults[folder] = error
     for folder, fault in faults.items():

@@ -1,0 +1,1 @@
+"""Briefs as data: their schema, their files, and every edit of one."""

@@ -1,0 +1,129 @@
+"""The contract between a kind of design and everything general: search, commands and pages."""
+
+import enum
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from rdd_core.briefs.schema import Brief
+from rdd_core.domain.datasets import Dataset
+from rdd_core.domain.parts import BriefRules, OwnData, Training, Verifier
+from rdd_core.fields import Metric
+from rdd_core.formats.precision import shortest_decimals
+from rdd_core.runtime.progress import OnProgress, silent
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from rdd_core.views import Views
+
+
+class Fidelity(enum.Enum):
+    """The three jobs of a domain's solvers, from the quickest solver to the most accurate."""
+
+    GUIDE = "guide"  # guides interactive sampling
+    FAST = "fast"  # scores the search
+    FINAL = "final"  # scores the results
+
+
+class Domain(ABC):
+    """A kind of design. All methods take batches: x is (n, d), in the order of `parameters`.
+
+    Attributes:
+        name: what briefs call the domain.
+        title: what people call its designs, such as "Airfoils".
+        parameters: the names of the numbers that make up a design.
+        metrics: what can be measured on a design, by name.
+        solvers: the name of the solver at each fidelity.
+        distinct: two designs whose signatures are further apart than this are different designs.
+
+    These may be left as they are:
+        distance: the label and unit of the distance between signatures.
+        reported: metrics that every result shows, besides those that its brief names.
+        caveat: what to keep in mind when reading the solvers' figures.
+        rules, training, own_data, verifier: the optional parts; see `domain.parts`.
+    """
+
+    name: str
+    title: str
+    parameters: tuple[str, ...]
+    metrics: Mapping[str, Metric]
+    solvers: Mapping[Fidelity, str]
+    distinct: float
+
+    distance: Metric = Metric("Distance from the start", margin=0.01, relative=True)
+    reported: tuple[str, ...] = ()
+    caveat: str = ""
+    rules: BriefRules = BriefRules()
+    training: Training = Training()
+    own_data: OwnData = OwnData()
+
+    @abstractmethod
+    def default_brief(self) -> Brief:
+        """The operating points, objective and usual limits, for briefs that leave them out."""
+
+    @abstractmethod
+    def dataset(self, on_progress: OnProgress = silent) -> Dataset:
+        """The designs that models learn from, and that results are compared with."""
+
+    @abstractmethod
+    def evaluate(
+        self, x: Tensor, brief: Brief, wanted: Collection[str], fidelity: Fidelity
+    ) -> dict[str, Tensor]:
+        """Measure at least the `wanted` metrics.
+
+        Each is (n,), or (n, points) if it has a value at each point, and NaN where a solver fails.
+        """
+
+    @abstractmethod
+    def cost(self, brief: Brief, wanted: Collection[str], fidelity: Fidelity) -> float:
+        """Roughly the seconds that `evaluate` takes for one design on one core.
+
+        Searches are sized by this rather than by the clock, so that a seed repeats them.
+        """
+
+    @abstractmethod
+    def signature(self, x: Tensor) -> Tensor:
+        """(n, k) vectors whose Euclidean distances are the distances between the shapes."""
+
+    @abstractmethod
+    def views(self) -> "Views":
+        """Drawings, readers and exporters. Import them in here, as sampling never needs them."""
+
+    @property
+    def verifier(self) -> Verifier | None:
+        """A slow solver that is better than the final one, if the domain has one installed."""
+        return None
+
+    def conform(self, x: Tensor, brief: Brief) -> Tensor:
+        """Set whatever the brief asks for that can be set directly, such as a main dimension."""
+        return x
+
+
+def complete_brief(domain: Domain, brief: Brief) -> Brief:
+    """Fill in everything that the brief leaves open."""
+    return domain.rules.complete(brief, domain.default_brief())
+
+
+def parameter_table(domain: Domain, parameters: NDArray) -> "DataFrame":
+    """(n, d) designs as a table, written as people write them."""
+    from pandas import DataFrame
+
+    table = DataFrame(shortest_decimals(parameters), columns=list(domain.parameters))
+    return domain.own_data.written(table)
+
+
+def through_numpy(
+    solver: Callable[[NDArray], Mapping[str, NDArray]], x: Tensor
+) -> dict[str, Tensor]:
+    """Run a NumPy solver on a tensor, and return its arrays as tensors beside it."""
+    results = solver(np.ascontiguousarray(x.cpu().numpy(), dtype=np.float64))
+    return {
+        name: torch.as_tensor(np.asarray(values), dtype=x.dtype, device=x.device)
+        for name, values in results.items()
+    }

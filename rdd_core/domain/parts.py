@@ -1,0 +1,142 @@
+"""The optional parts of a `Domain`. A domain subclasses those that it needs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor
+
+from rdd_core.briefs.editing import with_defaults
+from rdd_core.briefs.schema import Brief, Limit
+from rdd_core.diffusion.codec import Codec, quantiles
+from rdd_core.diffusion.schedule import Schedule
+from rdd_core.fields import Field, fill_in
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class BriefRules:
+    """What a domain's briefs may say beyond objectives, limits and targets. By default, nothing.
+
+    Attributes:
+        point_fields: the conditions of an operating point, such as a speed.
+        setting_fields: the conditions that hold for a whole brief, such as the water's density.
+        target_fields: the targets that the app offers as sliders.
+        validity: limits that every brief gets, and that no brief can lift.
+        families: kinds of design that are too unlike to search as one, each set by its limits.
+    """
+
+    point_fields: Mapping[str, Field] = {}
+    setting_fields: Mapping[str, Field] = {}
+    target_fields: Mapping[str, Field] = {}
+    validity: tuple[Limit, ...] = ()
+    families: tuple[tuple[Limit, ...], ...] = ()
+
+    def complete(self, brief: Brief, default: Brief) -> Brief:
+        """Fill in what the brief leaves open, from the domain's `default` brief."""
+        return with_defaults(brief, default)
+
+    def check(self, brief: Brief) -> None:
+        """Raise InputError if the brief's points or settings make no sense in this domain."""
+        fill_in(self.setting_fields, brief.settings, "the settings")
+        for point in brief.points:
+            fill_in(self.point_fields, point.conditions, f"point {point.name!r}")
+
+    def holding(self, brief: Brief, design: Tensor) -> Brief:
+        """The brief with a (1, d) design's size and duty held, so that gains are like for like."""
+        return brief
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a denoiser is set up and pre-trained.
+
+    Attributes:
+        codec: makes the map between designs and latent vectors, from the training designs.
+        parent: a domain whose model is trained further, in place of a new one.
+    """
+
+    codec: Callable[[Tensor], Codec]
+    schedule: Schedule = field(default_factory=Schedule)
+    steps: int = 20_000
+    batch: int = 256
+    parent: str | None = None
+
+
+class Training:
+    """How a domain's models are trained. By default, one MLP learns the designs unconditioned.
+
+    Attributes:
+        recipes: by the name of the denoiser. The first is the default.
+        context: the last conditioning variables, which only give the others their meaning, as an
+            angle of attack does to a lift coefficient.
+    """
+
+    recipes: Mapping[str, Recipe] = {"mlp": Recipe(quantiles)}
+    context: tuple[str, ...] = ()
+
+    def examples(self, x: Tensor, seed: int) -> tuple[Tensor, dict[str, Tensor]]:
+        """The (m,) rows of x to train on, which may repeat, and their (m,) conditioning."""
+        return torch.arange(len(x), device=x.device), {}
+
+    def conditioning(self, brief: Brief) -> dict[str, float]:
+        """The values of those conditioning variables that the brief fixes."""
+        return {}
+
+    def features(self, x: Tensor, brief: Brief) -> dict[str, Tensor]:
+        """Cheap (n,) quantities that a reward model learns from, besides the parameters."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Verification:
+    """What a verifier found.
+
+    Attributes:
+        metrics: those that it can measure, as `Domain.evaluate` gives them.
+        failures: for each design, why the verifier failed on it, or "" if it did not.
+    """
+
+    metrics: dict[str, Tensor]
+    failures: list[str]
+
+
+class Verifier(ABC):
+    """A solver that is too slow to search with, and has the last word on the best designs."""
+
+    name: str
+
+    @abstractmethod
+    def cost(self, brief: Brief, wanted: Collection[str]) -> float:
+        """Roughly the seconds that `verify` takes for one design on one core."""
+
+    @abstractmethod
+    def verify(self, x: Tensor, brief: Brief, wanted: Collection[str]) -> Verification:
+        """Measure (n, d) designs at the brief's operating points."""
+
+
+class OwnData:
+    """What general code must know of a domain that is made from a user's data. By default, none.
+
+    Attributes:
+        outputs: metrics that are only predicted. The dataset's labels are their measured values.
+        guards: metrics that keep results where predictions can be trusted, and how to ease each.
+        tabulated: whether a design is no more than its parameters, so that tables show those.
+        choices: the labels of each parameter that is a category. Its values are indices into them.
+    """
+
+    outputs: tuple[str, ...] = ()
+    guards: Mapping[str, str] = {}
+    tabulated: bool = False
+    choices: Mapping[str, tuple[str, ...]] = {}
+
+    def written(self, table: "DataFrame") -> "DataFrame":
+        """The table with its parameters as the user wrote them, such as categories by name."""
+        return table
+
+    def provenance(self) -> dict[str, Any]:
+        """What a run records of the data: its card as `data`, with `notes` and `warnings`."""
+        return {}

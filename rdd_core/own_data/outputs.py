@@ -1,0 +1,158 @@
+"""The outputs that a user measured, as metrics: predictions, their uncertainty, and guards."""
+
+import functools
+import json
+import math
+from collections.abc import Collection
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+import torch
+from filelock import FileLock
+from torch import Tensor
+
+from rdd_core.briefs.schema import Brief, Limit, Objective
+from rdd_core.domain import Fidelity
+from rdd_core.domain.datasets import Dataset
+from rdd_core.domain.parts import OwnData
+from rdd_core.fields import Field, Metric
+from rdd_core.own_data import store
+from rdd_core.own_data.importing import EXTRAPOLATION, SAFETY, UNCERTAINTY
+from rdd_core.own_data.predictors import Predictors, fit
+from rdd_core.own_data.store import TABLE, Card, Data
+from rdd_core.runtime.progress import OnProgress, silent
+
+PREDICTION = "prediction from your data"
+GUARDS = (Limit(metric=EXTRAPOLATION, max=1), Limit(metric=SAFETY, min=0))
+SETTINGS = {
+    "pessimism": Field(
+        "Pessimism", "σ", 1.0, -5, 5, "Uncertainties held against the objective while searching"
+    ),
+    "caution": Field(
+        "Caution", "σ", 2.0, 0, 10, "Uncertainties to stay inside each output's limit"
+    ),
+}
+_REMEDIES = {
+    EXTRAPOLATION: f"No rows lie near there: add some, or raise the limit on {EXTRAPOLATION}.",
+    SAFETY: "The predictions are too uncertain to be sure of the limits: add rows, or lower the "
+    "setting called caution.",
+}
+_HINT_SECONDS = 5e-5  # that the built-in physics adds to a prediction which it helps
+
+
+class UserData(OwnData):
+    """One set of the user's data, and what it predicts. Its rows are read on first use."""
+
+    def __init__(self, name: str, card: Card, predictors: Predictors | None = None) -> None:
+        """`predictors` are for data that is not stored, as while a simulator adds to it."""
+        self.name, self.card, self._predictors = name, card, predictors
+        self.outputs = tuple(output.name for output in card.outputs)
+        self.guards = _REMEDIES if self.outputs else {}
+        self.tabulated = card.kind == TABLE
+        self.choices = {column.name: column.labels for column in card.columns if column.labels}
+
+    @functools.cached_property
+    def data(self) -> Data:
+        if self._predictors:
+            return self._predictors.data
+        return Data(self.card, store.rows(self.name, self.card.title))
+
+    def predictors(self, on_progress: OnProgress = silent) -> Predictors:
+        """The outputs' predictors, which are fitted on first use and kept."""
+        if self._predictors is None:
+            data, folder = self.data, store.folder(self.name)
+            with FileLock(folder / "fit.lock"):
+                self._predictors = fit(data, on_progress, folder / "fit")
+        return self._predictors
+
+    def dataset(self, on_progress: OnProgress = silent) -> Dataset:
+        rows, notes = self.data.rows, self.card.notes
+        if all(output.low < output.high for output in self.card.outputs):
+            notes += tuple(self.predictors(on_progress).notes())
+        labels = dict(zip(self.outputs, rows.values.T, strict=True))
+        return Dataset(rows.designs, rows.groups, labels, notes)
+
+    def written(self, table: pd.DataFrame) -> pd.DataFrame:
+        if not self.tabulated:
+            return table
+        present = [column for column in self.card.columns if column.name in table]
+        return table.assign(**{c.name: c.written(table[c.name]) for c in present})
+
+    def provenance(self) -> dict[str, Any]:
+        predictors = self.predictors()
+        notes = [*self.card.notes, *predictors.notes()]
+        card = json.loads(json.dumps(asdict(self.card)))  # as a stored run will read it back
+        return {"data": card, "notes": notes, "warnings": predictors.warnings()}
+
+    @functools.cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """Each output and its uncertainty, and the guards."""
+        metrics = {}
+        for output in self.card.outputs:
+            name, tolerance = output.name, (output.high - output.low) / 100 or None
+            metrics[name] = Metric(name, solved=True, tolerance=tolerance, source=PREDICTION)
+            metrics[name + UNCERTAINTY] = Metric(f"Uncertainty of {name}", "σ", source=PREDICTION)
+        if metrics:
+            metrics[EXTRAPOLATION] = Metric("Distance from the data", "usual gaps", margin=0.01)
+            label = "Room for uncertainty in the limits"
+            metrics[SAFETY] = Metric(label, "ranges", source=PREDICTION)
+        return metrics
+
+    @property
+    def reported(self) -> tuple[str, ...]:
+        """The metrics that every result shows."""
+        return tuple(name for name in self.metrics if name != SAFETY)
+
+    def evaluate(
+        self, x: Tensor, brief: Brief, wanted: Collection[str], fidelity: Fidelity
+    ) -> dict[str, Tensor]:
+        """Predict some of `metrics`. Final figures are plain; those that guide are pessimistic."""
+        found: dict[str, Tensor] = {}
+        limits = [limit for limit in brief.limits if limit.metric in self.outputs]
+        needed = {*wanted, *(name.removesuffix(UNCERTAINTY) for name in wanted)}
+        needed |= {limit.metric for limit in limits if SAFETY in wanted}
+        for name in needed.intersection(self.outputs):
+            found[name], found[name + UNCERTAINTY] = self.predictors().predict(name, x)
+        if EXTRAPOLATION in wanted:
+            found[EXTRAPOLATION] = self.predictors().extrapolation(x)
+        if SAFETY in wanted:
+            found[SAFETY] = self._safety(x, found, limits, _setting(brief, "caution"))
+        for goal in brief.objectives if fidelity is not Fidelity.FINAL else ():
+            if goal.metric in self.outputs and goal.metric in found:
+                doubt = _setting(brief, "pessimism") * found[goal.metric + UNCERTAINTY]
+                found[goal.metric] = _worsened(found[goal.metric], doubt, goal)
+        return found
+
+    def cost(self, outputs: Collection[str]) -> float:
+        """Roughly the seconds that predicting these outputs takes for one design."""
+        hinting = _HINT_SECONDS if self.card.hints else 0.0
+        return sum(self.predictors().by_output[name].seconds + hinting for name in outputs)
+
+    def _safety(
+        self, x: Tensor, found: dict[str, Tensor], limits: list[Limit], caution: float
+    ) -> Tensor:
+        """(n,) the least slack of a limit on an output once its uncertainty is taken off."""
+        clearance = self.predictors().clearance(x)
+        slacks = [x.new_full((len(x),), math.inf) if clearance is None else clearance]
+        spans = {output.name: output.high - output.low or 1.0 for output in self.card.outputs}
+        for limit in limits:
+            value, room = found[limit.metric], caution * found[limit.metric + UNCERTAINTY]
+            if limit.min is not None and limit.max is not None:
+                room = room.clamp(max=(limit.max - limit.min) / 4)
+            for sign, level in ((1, limit.min), (-1, limit.max)):
+                if level is not None:
+                    size = min(abs(level) or math.inf, spans[limit.metric])
+                    slacks.append((sign * (value - level) - room) / size)
+        return torch.stack(slacks).amin(0).asinh().clamp(max=1)
+
+
+def _setting(brief: Brief, name: str) -> float:
+    return brief.settings.get(name, SETTINGS[name].default or 0.0)
+
+
+def _worsened(value: Tensor, doubt: Tensor, goal: Objective) -> Tensor:
+    """Optimism never takes a figure through 0, since costs are compared by their logarithms."""
+    shifted = value + doubt * (1 if goal.goal == "minimize" else -1)
+    hopeful = (doubt < 0) & (shifted / value < 0.1)
+    return torch.where(hopeful, 0.1 * value, shifted)

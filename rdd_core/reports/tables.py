@@ -1,0 +1,133 @@
+"""Tables of designs, with units, margins and the solver behind each figure.
+
+Titles and cells may be a user's text, and are not escaped.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rdd_core.formats.numbers import format_number
+from rdd_core.problems.problem import Bound, Problem
+from rdd_core.reports.words import with_unit
+from rdd_core.results.run import VERIFIED, Run
+
+
+@dataclass(frozen=True)
+class Titled:
+    """A table under the run's own column names, with a title and maybe a note for each."""
+
+    table: pd.DataFrame
+    titles: dict[str, str]
+    notes: dict[str, str]
+
+    def renamed(self) -> pd.DataFrame:
+        return self.table.rename(columns=self.titles)
+
+
+def designs(run: Run, rows: Sequence[int] | None = None) -> Titled:
+    """These rows of the run, or all: rank, verdict, figures, and the margin to each limit."""
+    problem = run.problem
+    part = run if rows is None else Run(run.table.iloc[list(rows)], run.record)
+    columns, margins = list(problem.reported_columns()), part.margins()
+    margins = margins.set_axis([f"margin {i}" for i in range(margins.shape[1])], axis=1)
+    if len(problem.brief.objectives) == 1:
+        columns.remove(problem.brief.objectives[0].metric)
+    if problem.domain.own_data.tabulated:
+        columns = list(dict.fromkeys([*columns, *problem.domain.parameters]))
+    first = ["feasible", "objective", *(["pareto"] if problem.brief.pareto else []), "solver"]
+    checked = problem.domain.verifier or part.table["verification"].any()
+    words = ["unmet", *(["verification"] if checked else [])]
+    urgent = [name for name in words if not part.table[name].head(10).isin(("", VERIFIED)).all()]
+    last = [name for name in words if name not in urgent]
+    table = pd.concat(
+        [
+            part.written()[[*first, *urgent, *columns]],
+            margins.set_axis(part.table.index),
+            part.table[last],
+        ],
+        axis=1,
+    )
+    table.insert(0, "rank", part.table.index + 1)
+    titles = {
+        "rank": "Rank",
+        "feasible": "Meets brief",
+        "objective": problem.objective_title,
+        "pareto": "On front",
+        "solver": "Solver",
+        "unmet": "Limits broken",
+        "verification": "Verification",
+    }
+    numeric = [column for column in columns if column not in problem.domain.own_data.choices]
+    titles |= {column: problem.title(column) for column in numeric}
+    notes = {"objective": "By the solver named in its row."}
+    notes |= {column: source(run, column) for column in numeric}
+    for name, bound in zip(margins, problem.bounds, strict=True):
+        titles[name] = margin_title(problem, bound)
+        notes[name] = f"How far inside the limit; negative if outside. {source(run, bound.column)}"
+    return Titled(table, titles, notes)
+
+
+def obstacles(run: Run) -> Titled:
+    """`Run.obstacles`. Its `met_by` is a share, from 0 to 1."""
+    table = run.obstacles()
+    units = {bound.label: run.problem.metric(bound.column).unit for bound in run.problem.bounds}
+    titles = {
+        "limit": "Limit",
+        "met_by": "Met by",
+        "nearest": "Nearest reached",
+        "closest_design": f"Rank {run.record.closest_rank} has",
+        "blocks": "It breaks this",
+    }
+    notes = {
+        "nearest": "By any design, in the limit's unit.",
+        "closest_design": "The design nearest to meeting them all.",
+    }
+    limits = [with_unit(label, units[label]) for label in table["limit"]]
+    return Titled(table.assign(limit=limits), titles, notes)
+
+
+def side_by_side(run: Run, with_reference: bool = False) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The figures and the margins as text, a column a design. A reference is the last design."""
+    problem, objective = run.problem, run.table["objective"].to_numpy()
+    rows = {
+        "Meets the brief": ["yes" if met else "no" for met in run.table["feasible"]],
+        f"Objective: {problem.objective_title}": figures(objective),
+    }
+    if with_reference and objective[-1] and np.isfinite(objective[-1]):
+        gains = problem.sign * (objective[:-1] - objective[-1]) / abs(objective[-1])
+        words = [
+            f"{abs(g):.1%} {'better' if g >= 0 else 'worse'}" if np.isfinite(g) else "–"
+            for g in gains
+        ]
+        rows["Against the reference"] = [*words, ""]
+    found = {problem.title(c): figures(run.table[c]) for c in problem.reported_columns()}
+    rows |= {title: cells for title, cells in found.items() if title != problem.objective_title}
+    margins = zip(problem.bounds, run.margins().to_numpy().T, strict=True)
+    slack = {margin_title(problem, bound): figures(values) for bound, values in margins}
+    columns = [str(index) for index in range(len(objective))]
+    return (
+        pd.DataFrame(list(rows.values()), list(rows), columns),
+        pd.DataFrame(list(slack.values()), list(slack), columns),
+    )
+
+
+def margin_title(problem: Problem, bound: Bound) -> str:
+    return with_unit(f"Margin: {bound.label}", problem.metric(bound.column).unit)
+
+
+def figures(values: Iterable[float]) -> list[str]:
+    """Five significant digits, and a dash for no value."""
+    return [format_number(value) for value in values]
+
+
+def source(run: Run, column: str) -> str:
+    """Where a column's figures come from, in a sentence."""
+    if column in run.problem.domain.parameters:
+        return "A parameter of the design."
+    usual = run.record.solvers.get(column, "geometry")
+    checked = run.record.verified_solvers.get(column, usual)
+    also = f"; by {checked} in verified rows" if checked != usual else ""
+    return f"By {usual}{also}."

@@ -1,0 +1,131 @@
+"""A run: a table of designs, best first, and the record of how they were made and judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from rdd_core import registry
+from rdd_core.formats.files import csv_bytes
+from rdd_core.formats.numbers import format_number
+from rdd_core.problems.problem import Problem, Values, bind
+from rdd_core.results.record import RECORD, Record
+from rdd_core.runtime import storage
+from rdd_core.views import Designs
+
+TABLE = "designs.csv"
+VERIFIED = "verified"
+
+
+@dataclass(frozen=True)
+class Run:
+    """Designs, and the record of how they were made.
+
+    The table has each design's parameters and metrics, and these columns:
+        objective: the brief's objective, by the solver that the row names.
+        feasible, unmet: whether the design meets every limit, and those that it breaks.
+        solver: the best solver that has measured the design.
+        verification: "verified", or why the verifier failed; empty if it was not tried.
+        estimate: the objective by the domain's final solver, also in verified rows.
+        sample: the design's place in the order of making, which stays when ranks change.
+        pareto: with two traded objectives, whether the design is on the front.
+    """
+
+    table: pd.DataFrame
+    record: Record
+
+    @cached_property
+    def problem(self) -> Problem:
+        if self.record.data:
+            registry.describe(self.record.brief.domain, self.record.data)
+        return bind(self.record.brief)
+
+    def designs(self, rows: Sequence[int] | None = None) -> Designs:
+        """The designs at these positions in the table, named by rank."""
+        rows = range(len(self.table)) if rows is None else rows
+        digits = max(len(str(len(self.table))), 3)
+        parameters = self.table[list(self.problem.domain.parameters)].to_numpy(float)[list(rows)]
+        return Designs([f"rank-{row + 1:0{digits}}" for row in rows], parameters)
+
+    def written(self) -> pd.DataFrame:
+        """The table as designs.csv has it, with categories by name rather than by number."""
+        return self.problem.domain.own_data.written(self.table)
+
+    def values(self) -> Values:
+        """The columns that the brief needs, as tensors."""
+        return {c: torch.tensor(self.table[c].to_numpy(float)) for c in self.problem.columns}
+
+    def margins(self) -> pd.DataFrame:
+        """How far inside each limit each design is, in the metric's unit; negative if outside."""
+        labels = [bound.label for bound in self.problem.bounds]
+        return pd.DataFrame(self.problem.slack(self.values()).numpy(), columns=labels)
+
+    def obstacles(self) -> pd.DataFrame:
+        """Each limit that some design breaks, the worst first.
+
+        Columns: `limit`; `met_by`, a share of the designs; `nearest`, the value of the design
+        that does best on it; `closest_design`, the value of the one nearest to meeting them all.
+        """
+        margins, closest = self.margins().to_numpy(), self.record.closest_rank - 1
+        rows = [
+            {
+                "limit": bound.label,
+                "met_by": np.mean(slack >= 0),
+                "nearest": bound.level + bound.sign * np.nan_to_num(slack, nan=-np.inf).max(),
+                "closest_design": bound.level + bound.sign * slack[closest],
+                "blocks": not slack[closest] >= 0,
+            }
+            for bound, slack in zip(self.problem.bounds, margins.T, strict=True)
+            if not (slack >= 0).all()
+        ]
+        columns = ["limit", "met_by", "nearest", "closest_design", "blocks"]
+        return pd.DataFrame(rows, columns=columns).sort_values("met_by", kind="stable")
+
+    def verdict(self) -> str:
+        """In a sentence or two: what was achieved, or what stood in the way; and any warning."""
+        return " ".join([self._outcome(), *self.record.warnings])
+
+    def _outcome(self) -> str:
+        table, title = self.table, self.problem.objective_title
+        met = int(table["feasible"].sum())
+        if met:
+            best, training = table.iloc[0], self.record.training
+            text = f"{met:,} of {len(table):,} designs meet the brief. "
+            if self.problem.brief.pareto:
+                return text + f"{table['pareto'].sum()} of them form the Pareto front."
+            doubt = best.get(f"{self.problem.columns[0]}_uncertainty", np.nan)
+            alone = len(self.problem.brief.objectives) == 1
+            spread = f" ± {doubt:.2g}" if alone and np.isfinite(doubt) else ""
+            text += f"{title}: best {format_number(best['objective'])}{spread} ({best['solver']})"
+            if (start := self.record.start) and start.objective is not None:
+                text += f", against {format_number(start.objective)} ({start.solver}) for the start"
+            elif training and training.best is not None:
+                text += f", against {format_number(training.best)} ({training.best_solver})"
+                text += " in training"
+            return text + "."
+        rank, obstacles = self.record.closest_rank, self.obstacles()
+        misses = [
+            f"{row.limit} (it has {format_number(row.closest_design)}; met by {row.met_by:.0%})"
+            for row in obstacles[obstacles["blocks"]].head(6).itertuples()
+        ]
+        broken = {
+            bound.column for bound in self.problem.bounds if bound.label in table["unmet"][rank - 1]
+        }
+        guards = self.problem.domain.own_data.guards
+        remedies = [f" {guards[name]}" for name in sorted(broken)] if broken <= {*guards} else []
+        return (
+            f"No design meets the brief. The closest, rank {rank} ({table['solver'][rank - 1]}), "
+            f"breaks {'; '.join(misses) or 'no limit, but has no value for the objective'}."
+            f"{''.join(remedies)}"
+        )
+
+    def files(self) -> dict[str, bytes]:
+        """The content of the run's folder, by file name."""
+        return {TABLE: csv_bytes(self.written()), RECORD: storage.record(self.record.content())}
+
+    def save(self, folder: Path) -> None:
+        storage.write_folder(folder, self.files())

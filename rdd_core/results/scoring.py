@@ -1,0 +1,115 @@
+"""From sampled designs to a run: scored by the final solver, and ranked."""
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from rdd_core.domain import Fidelity
+from rdd_core.formats.precision import restore_levels, shortest_decimals
+from rdd_core.problems import baseline as baselines
+from rdd_core.problems import measurements
+from rdd_core.problems.baseline import Baseline
+from rdd_core.problems.problem import Problem, Values
+from rdd_core.results.record import Origin, Record, StartResult
+from rdd_core.results.run import VERIFIED, Run
+from rdd_core.runtime.progress import OnProgress, Progress
+from rdd_core.search.fitness import on_front
+
+
+def score(baseline: Baseline, x: Tensor, origin: Origin, on_progress: OnProgress) -> Run:
+    """Score (n, d) conformed designs by the domain's final solver, and rank them as a run."""
+    problem, solver = baseline.problem, baseline.problem.domain.solvers[Fidelity.FINAL]
+    columns, parts = problem.reported_columns(), []
+    for index, block in enumerate(blocks := x.split(max(256, len(x) // 50))):
+        on_progress(Progress(index / len(blocks), f"Scoring by {solver}"))
+        parts.append(as_frame(problem.measure(block, Fidelity.FINAL, columns)))
+    table = _parameters(problem, x).assign(**pd.concat(parts, ignore_index=True))
+    limited = [c for c in columns if c in problem.domain.parameters]
+    table[limited] = shortest_decimals(table[limited].to_numpy())
+    levels = [(b.column, b.level) for b in problem.bounds if b.column in limited]
+    for name, level in [*levels, *problem.brief.locked.items()]:
+        if not isinstance(level, str):  # or a design held at its limit could seem to break it
+            table[name] = restore_levels(table[name].to_numpy(), [level])
+    if measurements.is_measured(problem):
+        training = measurements.summarise(measurements.measured_objectives(problem), problem.sign)
+    else:
+        training = baseline.summary
+    record = Record(
+        **origin.model_dump(exclude_unset=True),
+        brief=problem.brief,
+        solvers=column_solvers(problem),
+        training=training,
+        **problem.domain.own_data.provenance(),
+    )
+    if problem.brief.start:
+        values = problem.measure(problem.start(x.device), Fidelity.FINAL, columns)
+        record = record.changed(start=start_result(problem, values, solver))
+    table = table.assign(sample=np.arange(len(table)), solver=solver, verification="")
+    table["estimate"] = problem.objective(Run(table, record).values()).numpy()
+    return rank(Run(table, record))
+
+
+def with_simulations(run: Run, values: pd.DataFrame, failures: list[str], simulator: str) -> Run:
+    """The run with predictions replaced by what a simulator gave, in the order of `sample`."""
+    table = run.table.sort_values("sample", ignore_index=True).assign(**values, solver=simulator)
+    table[[f"{name}_uncertainty" for name in values]] = np.nan
+    table["verification"] = [failure or VERIFIED for failure in failures]
+    table["estimate"] = run.problem.objective(Run(table, run.record).values()).numpy()
+    solvers = run.record.solvers | dict.fromkeys(values, simulator)
+    return rank(Run(table, run.record.changed(solvers=solvers, warnings=[])))
+
+
+def _parameters(problem: Problem, x: Tensor) -> pd.DataFrame:
+    values = x.cpu().double().numpy()
+    values = shortest_decimals(values) if problem.domain.own_data.tabulated else values
+    return pd.DataFrame(values, columns=list(problem.domain.parameters))
+
+
+def rank(run: Run) -> Run:
+    """Judge the table's own numbers, and sort: feasible first, then verified, then by objective."""
+    problem, values = run.problem, run.values()
+    labels = np.array([bound.label for bound in problem.bounds])
+    table = run.table.assign(
+        objective=problem.objective(values).numpy(),
+        feasible=problem.feasible(values).numpy(),
+        unmet=["; ".join(labels[~met]) for met in (problem.slack(values) >= 0).numpy()],
+    )
+    reward = baselines.of(problem, torch.device("cpu")).reward
+    fitness = reward.fitness(values)
+    if problem.brief.pareto:
+        table["pareto"] = False
+        # An estimate never pushes a verified design off the front.
+        for rivals in (table["feasible"], table["feasible"] & (table["verification"] == VERIFIED)):
+            table.loc[rivals, "pareto"] = on_front(fitness.gains[rivals.tolist()]).numpy()
+    keys = [
+        -problem.sign * table["objective"],
+        table["verification"] != VERIFIED,
+        ~table["feasible"],
+    ]
+    order = np.lexsort(keys)
+    closest = 0 if table["feasible"].any() else int(fitness.penalty()[order].argmin())
+    return Run(
+        table.iloc[order].reset_index(drop=True), run.record.changed(closest_rank=closest + 1)
+    )
+
+
+def as_frame(values: Values) -> pd.DataFrame:
+    return pd.DataFrame({name: column.cpu().double().numpy() for name, column in values.items()})
+
+
+def column_solvers(problem: Problem) -> dict[str, str]:
+    """Where each reported figure comes from, before any design is verified."""
+    solver = problem.domain.solvers[Fidelity.FINAL]
+    metrics = {column: problem.metric(column) for column in problem.reported_columns()}
+    return {c: m.source or (solver if m.solved else "geometry") for c, m in metrics.items()}
+
+
+def start_result(problem: Problem, values: Values, solver: str) -> StartResult:
+    """The record's entry for a starting design with these (1,) values."""
+    objective = problem.objective(values)
+    return StartResult(
+        solver=solver,
+        objective=objective.item() if objective.isfinite() else None,
+        metrics={name: value.item() for name, value in values.items() if value.isfinite()},
+    )

@@ -1,0 +1,1 @@
+"""Regression on arrays: XGBoost, the Gaussian process, and the error of a solver."""

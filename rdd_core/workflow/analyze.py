@@ -1,0 +1,26 @@
+"""The verb `analyze`."""
+
+from pathlib import Path
+from typing import Any
+
+from rdd_core import registry
+from rdd_core.formats.files import Upload, gather
+from rdd_core.workflow.option import verb
+from rdd_core.workflow.options import AnalyzeOptions
+
+
+@verb(AnalyzeOptions)
+def analyze(options: AnalyzeOptions) -> list[dict[str, Any]]:
+    """Return plain data on each design in the files."""
+    files = [options.files] if isinstance(options.files, str | Path) else options.files
+    designs = []
+    for upload in gather(files):
+        views = registry.find(options.domain or _domain_of(upload)).views()
+        designs += views.analyze(upload, options.conditions or {})
+    return designs
+
+
+def _domain_of(upload: Upload) -> str:
+    """The domain whose own files look like this one; the first reads whatever is left."""
+    first, *others = registry.BUILT_IN
+    return next((name for name in others if registry.find(name).views().claims(upload)), first)

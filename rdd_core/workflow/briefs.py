@@ -1,0 +1,126 @@
+"""Making a brief from what the user gave: a name or a file, and changes to it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import torch
+
+from rdd_core import registry
+from rdd_core.briefs import editing
+from rdd_core.briefs.loading import load_brief, preset_names
+from rdd_core.briefs.schema import Brief
+from rdd_core.domain import Domain, Fidelity, complete_brief
+from rdd_core.errors import InputError, unknown
+from rdd_core.formats.files import gather
+from rdd_core.formats.tabular import SUFFIXES
+from rdd_core.problems.problem import Problem, bind
+from rdd_core.views import Designs
+from rdd_core.workflow.options import BriefLike
+
+
+def as_brief(brief: BriefLike) -> Brief:
+    if isinstance(brief, Brief):
+        return brief
+    if Path(brief).suffix.lower() in SUFFIXES:
+        raise InputError(f"{brief} is a table, not a brief: make one of it with `from_data`.")
+    if registry.is_own(str(brief)) and not Path(brief).exists():
+        from rdd_core.own_data import store
+
+        return store.remembered().get(str(brief)) or Brief(domain=str(brief))
+    return Brief(domain=str(brief)) if brief in registry.BUILT_IN else load_brief(brief)
+
+
+def is_name(brief: str) -> bool:
+    """Whether it names a preset or a built-in domain."""
+    return brief in (*preset_names(), *registry.BUILT_IN)
+
+
+def as_problem(brief: BriefLike) -> Problem:
+    return bind(as_brief(brief))
+
+
+def amended(
+    brief: BriefLike,
+    *,
+    minimize: Sequence[str] = (),
+    maximize: Sequence[str] = (),
+    require: Sequence[str] = (),
+    targets: Mapping[str, float] | None = None,
+    conditions: Mapping[str, float] | None = None,
+    locked: Mapping[str, float | str] | None = None,
+) -> Brief:
+    """The brief with other objectives (two are traded), more limits such as "cm>=-0.1", and so on.
+
+    `conditions` are settings of the brief, or entries to set at each of its operating points.
+    """
+    brief = as_brief(brief)
+    domain, conditions = registry.find(brief.domain), conditions or {}
+    rules = domain.rules
+    for name in conditions:
+        if name not in {**rules.setting_fields, **rules.point_fields}:
+            raise unknown("condition", name, {**rules.setting_fields, **rules.point_fields})
+    at_points = {name: v for name, v in conditions.items() if name in rules.point_fields}
+    if at_points and not brief.points:
+        brief = brief.changed(points=domain.default_brief().points)
+    brief = editing.with_point_conditions(brief, at_points)
+    brief = editing.with_requirements(editing.with_objectives(brief, minimize, maximize), require)
+    return brief.changed(
+        targets=brief.targets | dict(targets or {}),
+        locked=brief.locked | dict(locked or {}),
+        settings=brief.settings | {k: v for k, v in conditions.items() if k not in at_points},
+    )
+
+
+def started(
+    brief: BriefLike,
+    design: Designs | str | Path,
+    distance: float | None = None,
+    *,
+    hold: bool = True,
+    lock: Sequence[str] = (),
+) -> Brief:
+    """The brief of improving on a design: the first of a file, or a library design by name.
+
+    Args:
+        distance: how far results may stray; by default four times what makes designs distinct.
+        hold: keep the design's size and duty, such as thickness and lift.
+        lock: parameters to keep at the design's values.
+    """
+    brief = as_brief(brief)
+    domain = registry.find(brief.domain)
+    design = design if isinstance(design, Designs) else find_design(domain, design)
+    parameters = dict(zip(domain.parameters, design.parameters[0].tolist(), strict=True))
+    for name in lock:
+        if name not in parameters:
+            raise unknown("parameter", name, parameters)
+    kept = parameters | {
+        n: labels[round(parameters[n])] for n, labels in domain.own_data.choices.items()
+    }
+    own_limits, x = len(brief.limits), torch.tensor(design.parameters[:1], dtype=torch.float32)
+    brief = complete_brief(domain, brief).changed(
+        start={
+            "name": design.names[0],
+            "distance": 4 * domain.distinct if distance is None else distance,
+            "parameters": parameters,
+        },
+        locked=brief.locked | {name: kept[name] for name in lock},
+    )
+    problem = Problem(domain, domain.rules.holding(brief, x) if hold else brief)
+    defaults = {
+        index: problem.measure(x, Fidelity.FINAL, [limit.metric])[limit.metric].item()
+        for index, limit in enumerate(problem.brief.limits)
+        if index >= own_limits and limit.metric not in domain.own_data.guards
+    }
+    return editing.with_limits_widened(problem.brief, defaults)
+
+
+def find_design(domain: Domain, name: str | Path) -> Designs:
+    """The designs in a file, or the one of this name in the domain's library."""
+    views = domain.views()
+    if Path(name).exists() or not (library := views.library()):
+        return views.read(gather([name])[0])
+    wanted = str(name) if name in library else re.sub(r"[\s-]", "", str(name)).lower()
+    if wanted not in library:
+        raise unknown("file or library design", str(name), library)
+    return views.read(library[wanted]())

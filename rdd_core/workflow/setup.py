@@ -1,0 +1,114 @@
+"""From a verb's options to what sampling starts from, and from its samples to a run."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from rdd_core.diffusion.model import Model
+from rdd_core.errors import InputError, unknown
+from rdd_core.method import generation, pretraining
+from rdd_core.method.setup import Setup
+from rdd_core.problems import baseline as baselines
+from rdd_core.problems.problem import Problem
+from rdd_core.results import scoring, verifying
+from rdd_core.results.record import Origin
+from rdd_core.results.run import Run
+from rdd_core.runtime import storage, workspace
+from rdd_core.runtime.compute import pick_device
+from rdd_core.runtime.progress import OnProgress, Progress, part, silent
+from rdd_core.workflow.briefs import as_problem
+from rdd_core.workflow.options import (
+    PHYSICS,
+    REWARDS,
+    XGBOOST,
+    BriefLike,
+    GenerateOptions,
+    OptimizeOptions,
+    SamplingOptions,
+)
+
+if TYPE_CHECKING:
+    from rdd_core.method.reward_model import RewardModel
+
+UNSAVED = "unsaved"
+"""What a record calls a model that was given as an object."""
+
+
+def set_up(brief: BriefLike, options: SamplingOptions, on_progress: OnProgress = silent) -> Setup:
+    """Load the problem's model, reward and training data, and make any that does not exist yet."""
+    problem, device = as_problem(brief), pick_device(options.device)
+    domain, model, model_id = problem.domain, options.model, UNSAVED
+    if not isinstance(model, Model):
+        pretraining.prepare(domain, device, on_progress)
+        folder = workspace.model_folder(domain.name, model)
+        model, model_id = (
+            pretraining.load_model(folder, device),
+            workspace.reference("models", folder),
+        )
+    if model.card["domain"] != domain.name:
+        makes = model.card["domain"]
+        raise InputError(f"Model {model_id} makes {makes} designs, not {domain.name}.")
+    reward_id = _reward_id(options.reward)
+    reward_model = None if reward_id == PHYSICS else _reward_model(problem, reward_id, on_progress)
+    domain.dataset(on_progress)
+    on_progress(Progress(1, "Scoring the training data under this brief"))
+    generator = torch.Generator(device).manual_seed(options.seed)
+    return Setup(baselines.of(problem, device), model, generator, reward_model, model_id, reward_id)
+
+
+def make_run(
+    verb: str,
+    options: GenerateOptions | OptimizeOptions,
+    design: Callable[[Setup, OnProgress], Tensor],
+) -> Run:
+    """Score, verify and save the (n, d) designs that `design` makes."""
+    folder, on_progress = storage.free_folder(options.out), options.report
+    setup = set_up(options.brief, options, part(on_progress, 0, 0.05))
+    began, device = time.perf_counter(), setup.model.device
+    x = design(setup, part(on_progress, 0.05, 0.75)).cpu()  # which waits for a GPU to finish
+    origin = Origin(
+        verb=verb,
+        settings=options.settings(),
+        seed=options.seed,
+        model=setup.model_id,
+        reward=setup.reward_id,
+        guide=setup.guide_name,
+        device=str(pick_device(options.device)),
+        sampling_seconds=round(time.perf_counter() - began, 3),
+    )
+    run = scoring.score(setup.baseline, x.to(device), origin, part(on_progress, 0.75, 0.8))
+    record = run.record
+    if record.start:
+        start = record.start.model_copy(update={"fit": generation.start_fit(setup)})
+        record = record.changed(start=start)
+    if setup.problem.domain.own_data.tabulated and (distinct := len(x.unique(dim=0))) < len(x):
+        copies = f"Only {distinct:,} of the designs differ, as few combinations are within reach."
+        record = record.changed(warnings=[*record.warnings, copies])
+    run = verifying.verify(Run(run.table, record), options.verify, part(on_progress, 0.8, 1))
+    if folder:
+        run.save(folder)
+    return run
+
+
+def _reward_id(name: str | Path) -> str:
+    if name in REWARDS:
+        return str(name)
+    try:
+        return workspace.reference("surrogates", workspace.find("surrogates", name))
+    except InputError:
+        raise unknown("reward", str(name), REWARDS) from None
+
+
+def _reward_model(problem: Problem, reward_id: str, on_progress: OnProgress) -> "RewardModel":
+    """The reward model with this id; or, for "xgboost", the problem's newest, fitted if need be."""
+    from rdd_core.method import reward_model  # XGBoost takes seconds to import
+    from rdd_core.workflow.fit import fit
+
+    if reward_id != XGBOOST:
+        return reward_model.load(workspace.find("surrogates", reward_id), problem)
+    folder = next(iter(reward_model.stored(problem)), None)
+    return reward_model.load(folder or fit(problem.brief, report=on_progress)[0], problem)
