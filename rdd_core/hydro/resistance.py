@@ -3,34 +3,39 @@
 docs/hull-resistance.md gives the theory, its range, and how it agrees with the towing tank.
 """
 
-from dataclasses import dataclass, field
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rdd_core.errors import InputError
-from rdd_core.hydro.flow import attitude, viscous
-from rdd_core.hydro.flow.panels import bare_side, flat_panels, wetted_nodes, with_dead_water
-from rdd_core.hydro.flow.potential import DoubleBody, WaveFlow, solve_double_body, solve_waves
-from rdd_core.hydro.flow.surface import Resolution
+from rdd_core.hydro.flow import viscous
+from rdd_core.hydro.flow.panels import bare_side
+from rdd_core.hydro.flow.potential import WaveFlow, solve_waves
+from rdd_core.hydro.flow.surface import COARSE, FINE, STANDARD, Resolution
+from rdd_core.hydro.flow.towing import Attitude, Body, FlowError, place_body, running_attitude
 from rdd_core.hydro.flow.wave_cut import wave_spectrum
 from rdd_core.hydro.hydrostatics import hydrostatics, trim_hull
-from rdd_core.hydro.mesh import Mesh
+from rdd_core.hydro.mesh import Mesh, Y
 from rdd_core.hydro.water import GRAVITY, Water, friction_coefficient
+
+__all__ = ["COARSE", "FINE", "SOLVER", "STANDARD", "Resistance", "Resolution", "Tow", "resistance"]
 
 SOLVER = "Free-surface panel method"
 
-COARSE = Resolution("coarse", 32, 8, ahead=7, beside=48, behind=22, strips=12, wake_strips=2)
-STANDARD = Resolution("standard", 56, 12, ahead=11, beside=72, behind=34, strips=20, wake_strips=3)
-FINE = Resolution("fine", 80, 17, ahead=15, beside=102, behind=48, strips=28, wake_strips=4)
-
 # Slower waves are too short for the grid. Their coefficient is scaled from here as Fn⁴, which is
 # Prohaska's law.
-LOWEST_SOLVED_FROUDE = 0.16
+LOWEST_SOLVED_FROUDE = 0.15
 HIGHEST_CHECKED_FROUDE = 0.45
 HIGHEST_FROUDE = 0.8  # a faster hull is carried by lift
 _LOWEST_REYNOLDS = 5e5  # of a turbulent boundary layer
-_ATTITUDE_STEPS = 2
+_BEAMIEST_CHECKED = 2.7  # length over beam
+_BEAMIEST = 1.5
+_MOST_BASE_DRAG = 0.2  # of the total, for a rough estimate to do
+_MOST_VOLUME_ERROR = 0.03
+_MOST_HEADS = 10  # stagnation heads in a wave's height, which in real water is under one
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Resistance:
     speed: float  # [m/s]
     froude: float  # on the waterline's length at rest
     solver: str
-    wave: float = np.nan
+    wave: float = np.nan  # the wave pattern's, and the breaking bow wave's
     friction: float = np.nan  # of a flat plate, by the ITTC-57 line
     form: float = np.nan  # the form factor's part of the viscous drag, and separation
     transom: float = np.nan
@@ -96,14 +101,9 @@ def resistance(
     Raises:
         InputError: if an argument is out of range, or the water does not cut the hull.
     """
-    speeds = np.ravel(speeds).astype(float)
     _check_positive("speed", speeds)
-    _check_positive("density", water.density)
-    _check_positive("viscosity", water.viscosity)
-    if allowance is not None and not abs(allowance) < 0.01:
-        raise InputError(f"The allowance is a coefficient such as 0.0003, not {allowance:g}.")
-    tow = _Tow(trim_hull(mesh, draft, trim), draft, resolution, free)
-    return [tow.run(float(speed), water, allowance) for speed in speeds]
+    tow = Tow(mesh, draft, trim, water, allowance, resolution, free)
+    return [tow.run(float(speed)) for speed in np.ravel(speeds)]
 
 
 def correlation_allowance(reynolds: float) -> float:
@@ -117,79 +117,117 @@ def _check_positive(name: str, values: ArrayLike) -> None:
             raise InputError(f"The {name} must be above 0, not {value:g}.")
 
 
-class _Tow:
-    """A hull at a draft, with the work that its speeds share."""
+class Tow:
+    """A hull afloat, with the work that its speeds share. The arguments are `resistance`'s."""
 
-    def __init__(self, mesh: Mesh, draft: float, resolution: Resolution, free: bool) -> None:
+    def __init__(
+        self,
+        mesh: Mesh,
+        draft: float,
+        trim: float,
+        water: Water,
+        allowance: float | None,
+        resolution: Resolution,
+        free: bool,
+    ) -> None:
+        _check_positive("density", water.density)
+        _check_positive("viscosity", water.viscosity)
+        if allowance is not None and not abs(allowance) < 0.01:
+            raise InputError(f"The allowance is a coefficient such as 0.0003, not {allowance:g}.")
+        self.water, self.allowance, self.resolution, self.free = water, allowance, resolution, free
+        mesh = trim_hull(mesh, draft, trim)
         self.afloat = hydrostatics(mesh, draft)
-        self.resolution, self.free = resolution, free
         self.length = self.afloat.lwl
         self.origin = np.array([self.afloat.waterline_start, 0, draft])
         self.side = bare_side((mesh.triangles - self.origin) / self.length)
-        self.at_rest = {each: self._double_body(np.zeros(2), each) for each in {COARSE, resolution}}
-        self.form_factor = viscous.form_factor(self.at_rest[resolution])
-        self.separation = viscous.separation_drag(self.side, self.at_rest[resolution].panels.nodes)
-        self.solved: dict[float, tuple[NDArray, WaveFlow]] = {}
+        self.coarse = place_body(self.side, Attitude(), COARSE)
+        self.rest = self.coarse
+        if resolution != COARSE:
+            self.rest = place_body(self.side, Attitude(), resolution)
+        self.separation = viscous.separation_drag(self.side, self.rest.flow.panels.nodes)
+        self.solve = functools.lru_cache(maxsize=1)(self._solve)  # the slow speeds share a flow
 
-    def run(self, speed: float, water: Water, allowance: float | None) -> Resistance:
-        froude = speed / np.sqrt(GRAVITY * self.length)
-        label = f"{SOLVER} ({self.resolution.name})"
+    def run(self, speed: float) -> Resistance:
+        """The resistance at a speed [m/s]."""
+        froude = float(speed / np.sqrt(GRAVITY * self.length))
+        blank = Resistance(speed, froude, f"{SOLVER} ({self.resolution.name})")
+        try:
+            found = self._measure(blank, *self.solve(max(froude, LOWEST_SOLVED_FROUDE)))
+        except FlowError as error:
+            return replace(blank, failure=str(error))
+        return replace(found, warnings=tuple(self._warnings(found)))
+
+    def _solve(self, froude: float) -> tuple[Body, WaveFlow]:
         if froude > HIGHEST_FROUDE:
-            failure = f"The Froude number is {froude:.2f}; the method ends at {HIGHEST_FROUDE}."
-            return Resistance(speed, froude, label, failure=failure)
-        solved = max(froude, LOWEST_SOLVED_FROUDE)
-        if solved not in self.solved:
-            self.solved[solved] = self._solve(solved)
-        position, flow = self.solved[solved]
-        slower = (froude / solved) ** 2
-        nodes, surface = flow.base.panels.nodes, flow.surface
+            raise FlowError(
+                f"The Froude number is {froude:.2f}, and above {HIGHEST_FROUDE} a hull planes, "
+                "which this method does not cover."
+            )
+        if self.length < _BEAMIEST * self.afloat.waterline_beam:
+            raise FlowError(f"The waterline must be at least {_BEAMIEST} times as long as wide.")
+        body = self.rest
+        if self.free:
+            attitude = running_attitude(self.side, self.coarse, self.rest, froude)
+            body = place_body(self.side, attitude, self.resolution)
+        flow = solve_waves(body.flow, froude, self.resolution)
+        if not abs(flow.elevation).max() < _MOST_HEADS * froude**2 / 2:
+            raise FlowError("The waves come out far steeper than water can be.")
+        return body, flow
 
-        reynolds = speed * self.length / water.viscosity
-        pressure = water.density * speed**2 / 2
+    def _measure(self, blank: Resistance, body: Body, flow: WaveFlow) -> Resistance:
+        slower = (blank.froude / flow.froude) ** 2
+        reynolds = max(blank.speed * self.length / self.water.viscosity, _LOWEST_REYNOLDS)
+        pressure = self.water.density * blank.speed**2 / 2
         unit = pressure * self.length**2
-        area = self.afloat.wetted_area - self.afloat.transom_area
-        friction = pressure * area * float(friction_coefficient(max(reynolds, _LOWEST_REYNOLDS)))
-        if allowance is None:
-            allowance = correlation_allowance(reynolds)
-        water_grid = np.stack(
-            np.broadcast_arrays(surface.x[:, None], surface.y, slower * flow.elevation), axis=-1
-        )
-        wake = self.resolution.wake_strips
-        grids = water_grid[:, wake:], water_grid[surface.stern_row :, : wake + 1]
-        return Resistance(
-            speed,
-            froude,
-            label,
-            wave=unit
-            * slower**2
-            * float((wave_spectrum(surface, flow.sources, solved) ** 2).sum()),
+        plate = pressure * (self.afloat.wetted_area - self.afloat.transom_area)
+        friction = plate * float(friction_coefficient(reynolds))
+        allowance = correlation_allowance(reynolds) if self.allowance is None else self.allowance
+
+        rest = self.rest.wetted
+        still = viscous.form_factor(rest, self.rest.flow.pressure, rest)
+        running = viscous.form_factor(body.wetted, flow.pressure, rest)
+        form_factor = still + slower * (running - still)
+        pattern = float((wave_spectrum(flow.surface, flow.sources, flow.froude) ** 2).sum())
+        return replace(
+            blank,
+            wave=unit * slower**2 * (pattern + viscous.breaking_drag(flow)),
             friction=friction,
-            form=friction * (self.form_factor - 1) + unit * self.separation,
-            transom=unit * viscous.transom_drag(nodes, froude),
-            allowance=pressure * area * allowance,
-            sinkage=float(slower * position[0] * self.length),
-            trim=float(slower * position[1] * self.length),
-            waves=tuple(self.origin + self.length * grid for grid in grids),
-            panels=self.origin + self.length * nodes,
+            form=friction * (form_factor - 1) + unit * self.separation,
+            transom=unit * viscous.transom_drag(flow.base.panels.nodes, blank.froude),
+            allowance=plate * allowance,
+            sinkage=float(slower * body.attitude.sinkage * self.length),
+            trim=float(slower * body.attitude.trim * self.length),
+            waves=tuple(self.origin + self.length * grid * [1, 1, slower] for grid in flow.grids),
+            panels=self.origin + self.length * body.wetted.nodes,
             pressure=flow.pressure.reshape(self.resolution.stations, -1),
         )
 
-    def _double_body(self, position: NDArray, resolution: Resolution) -> DoubleBody:
-        side = attitude.immerse(self.side, position)
-        nodes = wetted_nodes(side, resolution.stations, resolution.girth)
-        return solve_double_body(flat_panels(with_dead_water(nodes)))
-
-    def _solve(self, froude: float) -> tuple[NDArray, WaveFlow]:
-        position, base = np.zeros(2), self.at_rest[COARSE]
-        if not self.free:
-            return position, solve_waves(self.at_rest[self.resolution], froude, self.resolution)
-        weight = attitude.buoyancy(base.panels)
-        for step in range(_ATTITUDE_STEPS):
-            base = self._double_body(position, COARSE) if step else base
-            pressure = solve_waves(base, froude, COARSE).pressure
-            lift = attitude.buoyancy(base.panels) + attitude.load(
-                base.panels, pressure * froude**2 / 2
+    def _warnings(self, found: Resistance) -> Iterator[str]:
+        if found.froude > HIGHEST_CHECKED_FROUDE + 0.005:
+            yield (
+                f"The Froude number is {found.froude:.2f}; the method was checked against the tank "
+                f"up to {HIGHEST_CHECKED_FROUDE}."
             )
-            position = position + np.linalg.solve(attitude.stiffness(base.panels), weight - lift)
-        base = self._double_body(position, self.resolution)
-        return position, solve_waves(base, froude, self.resolution)
+        if (reynolds := found.speed * self.length / self.water.viscosity) < _LOWEST_REYNOLDS:
+            yield (
+                f"The Reynolds number is {reynolds:.2g}; under {_LOWEST_REYNOLDS:.0g} the flow is "
+                "mostly laminar, so the friction is uncertain."
+            )
+        if (slenderness := self.length / self.afloat.waterline_beam) < _BEAMIEST_CHECKED:
+            yield (
+                f"The waterline is {slenderness:.1f} beams long; the method was checked down to "
+                f"{_BEAMIEST_CHECKED}."
+            )
+        separation = self.separation * self.water.density * (found.speed * self.length) ** 2 / 2
+        if (share := (separation + found.transom) / found.total) > _MOST_BASE_DRAG:
+            yield (
+                f"Dead water behind a transom or a blunt stern makes {share:.0%} of the "
+                "resistance, and that part is a rough estimate."
+            )
+        panels = self.rest.wetted
+        volume = 2 * (panels.centre * panels.normal)[:, Y] @ panels.area * self.length**3
+        if abs(error := volume / self.afloat.volume - 1) > _MOST_VOLUME_ERROR:
+            yield (
+                f"The panels' volume is {error:+.0%} off the hull's. They fill tunnels and the "
+                "gap between twin skegs, and blur keels and other appendages."
+            )

@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rdd_core.hydro.cuts import clip, cut
-from rdd_core.hydro.mesh import X, Y, Z
+from rdd_core.hydro.mesh import X, Y, Z, grid_triangles
 from rdd_core.runtime.kernels import kernel
 
 _HAIR = 1e-5  # keeps a panel apart from its own images
 _LEVELS = 200  # heights at which a section is read
 _END_CLUSTERING = 0.6  # 0 spaces the stations evenly, and 1 as a cosine
 _THIN = 0.04  # of the half-beam: a fin that is thinner attracts few nodes
+_FREEBOARD = 0.04  # of the length: what is higher stays dry
 _RUDDER_ZONE = 0.2  # of the length, from the stern
 _RUDDER_THICKNESS = 0.12  # of the beam, at most
 _RUDDER_GAP = 0.003  # of the length: the least clear water ahead of a rudder
@@ -57,10 +58,10 @@ def bare_side(triangles: NDArray) -> NDArray:
     A rudder is whatever is thin, far aft, and behind clear water. It makes no waves to speak of,
     and a grid of sections would smear it into the hull.
     """
-    side = triangles[triangles[..., Y].max(axis=1) > _HAIR]
+    side = _with_freeboard(triangles[triangles[..., Y].max(axis=1) > _HAIR])
     wet = clip(side, Z, 0.0)
     start = wet[..., X].max() - _RUDDER_ZONE
-    levels = np.linspace(wet[..., Z].min(), 0, 50)
+    levels = np.linspace(wet[..., Z].min(), _FREEBOARD, 60)
     segments, level = cut(side[side[..., X].max(axis=1) > start], Z, levels)
     hull_end = np.empty(len(levels))
     for index in range(len(levels)):
@@ -73,7 +74,7 @@ def bare_side(triangles: NDArray) -> NDArray:
     above = np.searchsorted(levels, height).clip(1, len(levels) - 1)
     end = np.maximum(hull_end[above - 1], hull_end[above])
     is_thin = side[..., Y].max(axis=1) < _RUDDER_THICKNESS * wet[..., Y].max()
-    return side[~(is_thin & (height < 0) & (side[..., X].min(axis=1) > end + _RUDDER_GAP))]
+    return side[~(is_thin & (height < _FREEBOARD) & (side[..., X].min(axis=1) > end + _RUDDER_GAP))]
 
 
 def wetted_nodes(side: NDArray, stations: int, girth: int) -> NDArray:
@@ -128,6 +129,17 @@ def with_dead_water(nodes: NDArray) -> NDArray:
         followed = limit / np.maximum(_closing_slope(body[i - 1], nodes[i]), limit)
         body[i, :, 1:] += (1 - followed[:, None]) * (body[i - 1] - nodes[i])[:, 1:]
     return body
+
+
+def _with_freeboard(side: NDArray) -> NDArray:
+    """Give upright sides to a hull that ends near its waterline, so that it can sink."""
+    top = side[..., Z].max()
+    if top >= _FREEBOARD:
+        return side
+    rim, _ = cut(side, Z, top - _HAIR)
+    raised = rim * [1, 1, 0] + [0, 0, _FREEBOARD]
+    walls = [grid_triangles(np.stack(edges, axis=1)) for edges in zip(rim, raised, strict=True)]
+    return np.concatenate([side, *walls])
 
 
 def _closing_slope(section: NDArray, following: NDArray) -> NDArray:

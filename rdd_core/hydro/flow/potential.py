@@ -17,7 +17,7 @@ from rdd_core.hydro.flow.surface import (
     transom_depths,
     water_surface,
 )
-from rdd_core.hydro.mesh import X, Y
+from rdd_core.hydro.mesh import X, Y, Z
 
 # −Cp in the dead water behind a blunt base. With it, a transom runs dry at a Froude number of 3.5
 # on its depth, as transoms are seen to.
@@ -51,6 +51,18 @@ class WaveFlow:
     sources: NDArray  # (rows, strips) densities of the raised lines
     elevation: NDArray  # (rows, strips)
     pressure: NDArray  # (n,) Cp on the hull's panels, without the hydrostatic part
+
+    @property
+    def grids(self) -> tuple[NDArray, NDArray]:
+        """(rows, columns, 3) points of the waves beside the hull, and of those behind its stern."""
+        surface, wake = self.surface, self.surface.resolution.wake_strips
+        points = np.stack(np.broadcast_arrays(surface.x[:, None], surface.y, self.elevation), -1)
+        behind = points[surface.stern_row :, : wake + 1]
+        return points[:, wake:], np.concatenate([behind[:, :1] * [1, 0, 1], behind], axis=1)
+
+    def profile(self, x: NDArray) -> NDArray:
+        """The elevation alongside the hull, at x."""
+        return np.interp(x, self.surface.x, self.elevation[:, self.surface.resolution.wake_strips])
 
 
 def solve_double_body(panels: Panels) -> DoubleBody:
@@ -99,8 +111,8 @@ def solve_waves(base: DoubleBody, froude: float, resolution: Resolution) -> Wave
     factors = linalg.lu_factor(matrix.T, overwrite_a=True, check_finite=False)
     added, raised = np.split(linalg.lu_solve(factors, right, trans=1, check_finite=False), [count])
 
-    change = base.influence @ added + (on_hull @ raised).T
-    pressure = base.pressure - 2 * (base.velocity * change).sum(axis=1)
+    on_panels = base.velocity + base.influence @ added + (on_hull @ raised).T
+    pressure = _vent_transom(panels, 1 - (on_panels**2).sum(axis=1), froude)
     elevation = froude**2 * (head - by_hull[0] @ added - by_lines[0] @ raised)
     return WaveFlow(
         base, surface, froude, surface.spread(raised), surface.spread(elevation), pressure
@@ -112,12 +124,30 @@ def _flux_divergence(
 ) -> tuple[sparse.csr_array, NDArray]:
     """∇·(η V) / Fn², as a matrix (n, n) on η / Fn², and the part (n,) that the transom sets.
 
-    Behind a transom the water starts at its drawdown. Behind a stern that has none, it starts at
-    the level of the water alongside.
+    Behind a dry transom the water starts at its lower edge. Behind a wet one it starts a drawdown
+    under the water alongside, and behind a stern without one, level with that water.
     """
     along, from_edge = stream_derivative(surface, velocity)
     depth = transom_depths(panels.nodes, surface)
-    held = depth**2 / (depth**2 + _SHALLOW_TRANSOM**2)
+    held = _dryness(depth, froude)
     along += sparse.csr_array((from_edge @ (1 - held))[:, None]) @ beside_stern(surface)
     along += sparse.diags_array(sum(gradient(surface, velocity[:, k])[:, k] for k in (X, Y)))
-    return along, from_edge @ (-held * drawdown(depth, froude) / froude**2)
+    return along, from_edge @ (-drawdown(depth, froude) / froude**2)
+
+
+def _dryness(depth: NDArray, froude: float) -> NDArray:
+    """0 to 1: how far a transom's edge of some depth sets the pressure there."""
+    return drawdown(depth, froude) ** 2 / (depth**2 + _SHALLOW_TRANSOM**2)
+
+
+def _vent_transom(panels: Panels, pressure: NDArray, froude: float) -> NDArray:
+    """Bring (n,) pressures on the hull down to that of the air at a dry transom's edge.
+
+    The linear condition does this on z = 0, a depth above the edge and twice that from its image.
+    So the pressure on the hull is wrong within about two depths of the edge.
+    """
+    centre = panels.centre.reshape(len(panels.nodes) - 1, -1, 3)
+    depth = -centre[-1, :, Z]
+    excess = pressure[-len(depth) :] + 2 * drawdown(depth, froude) / froude**2
+    reach = np.exp((centre[..., X] - centre[-1, :, X]) / (2 * depth.max()))
+    return pressure - (reach * _dryness(depth, froude) * excess).ravel()

@@ -14,7 +14,7 @@ from scipy import optimize, sparse
 from rdd_core.hydro.mesh import X, Y, Z
 
 _HEIGHT = 1.25  # of a source above the water, in cell lengths: lower ones damp the waves
-_SHIFT = 0.25  # of a source aft of its point, in cell lengths: keeps waves from running ahead
+_SHIFT = 0.3  # of a source aft of its point, in cell lengths: keeps waves from running ahead
 _OUTLINE_SLOPE = 0.6  # strips that are more skewed make the differences unstable
 _KELVIN_SLOPE = 0.36  # of the edge of the wave pattern
 UPWIND = np.array([10, -15, 6, -1]) / 6  # Dawson's four-point difference, which damps little
@@ -32,6 +32,11 @@ class Resolution:
     behind: int
     strips: int  # of the water beside the hull
     wake_strips: int  # behind the stern
+
+
+COARSE = Resolution("coarse", 32, 8, ahead=7, beside=48, behind=24, strips=12, wake_strips=2)
+STANDARD = Resolution("standard", 56, 12, ahead=11, beside=72, behind=38, strips=20, wake_strips=3)
+FINE = Resolution("fine", 80, 17, ahead=15, beside=102, behind=54, strips=28, wake_strips=4)
 
 
 @dataclass(frozen=True)
@@ -91,8 +96,8 @@ def water_surface(nodes: NDArray, froude: float, resolution: Resolution) -> Surf
     bow, stern = waterline[[0, -1], X]
     step = (stern - bow) / resolution.beside
     wavelength = 2 * np.pi * froude**2
-    ahead = _stretch(step, 0.2 + 0.25 * min(wavelength, 2), resolution.ahead)
-    behind = _stretch(step, 0.33 + 0.37 * min(wavelength, 2), resolution.behind, ramp=0.4)
+    ahead = _stretch(step, 0.25 + 0.35 * min(wavelength, 2), resolution.ahead)
+    behind = _stretch(step, 0.28 + 0.55 * min(wavelength, 2), resolution.behind, ramp=0.4)
     length = np.r_[ahead[::-1], np.full(resolution.beside, step), behind]
     x = bow - ahead.sum() + length.cumsum() - length / 2
 

@@ -1,4 +1,4 @@
-"""What a potential flow leaves out: the form factor, separation, and the drag of a transom.
+"""What a potential flow leaves out: the form factor, separation, a transom and breaking.
 
 Drags are areas: forces on both sides of the hull over ½ρU²L².
 """
@@ -7,18 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rdd_core.hydro.cuts import clip
-from rdd_core.hydro.flow.panels import separated_share
-from rdd_core.hydro.flow.potential import BASE_SUCTION, DoubleBody, drawdown
+from rdd_core.hydro.flow.panels import Panels, separated_share
+from rdd_core.hydro.flow.potential import BASE_SUCTION, WaveFlow, drawdown
 from rdd_core.hydro.mesh import X, Y, Z, area_vectors
 
+_FASTEST = 1.6  # of the stream: anything faster is the singularity at a sharp edge
 
-def form_factor(flow: DoubleBody) -> float:
-    """1 + k: the viscous drag of attached flow over that of a flat plate of the same area.
 
-    The momentum that a turbulent boundary layer carries into the wake grows as the fourth power
-    of the speed outside it, so this is the mean of V⁴ over the hull.
+def form_factor(wetted: Panels, pressure: NDArray, rest: Panels) -> float:
+    """1 + k: the drag of the boundary layer over that of a flat plate as large as the hull at rest.
+
+    By Spence's integral, the momentum that a turbulent layer carries into the wake grows as
+    (∫ V⁴ dS)^(5/6), where V is the speed outside it, which follows from the (n,) pressures. So a
+    full hull pays more, and so does one that wets more of itself under way.
     """
-    return max(float(np.average((1 - flow.pressure) ** 2, weights=flow.panels.area)), 1.0)
+    carried = np.minimum(1 - pressure, _FASTEST**2) ** 2 @ _swept_areas(wetted)
+    return max(float(carried / _swept_areas(rest).sum()), 1.0) ** (5 / 6)
 
 
 def base_area(nodes: NDArray) -> float:
@@ -44,3 +48,20 @@ def transom_drag(nodes: NDArray, froude: float) -> float:
     y, depth = nodes[-1, :, Y], -(nodes[-1, 1:, Z] + nodes[-1, :-1, Z]) / 2
     fall = drawdown(depth, froude)
     return max(4 / froude**2 * float((fall * (depth - fall / 2)) @ np.diff(y)), 0)
+
+
+def breaking_drag(flow: WaveFlow) -> float:
+    """The push of the bow wave on the entrance, above the level of the double-body flow.
+
+    It is of second order, so linear waves do not carry it away. It is spent on the sheet of water
+    that climbs the bow, turns over and breaks.
+    """
+    nodes = flow.base.panels.nodes
+    rise = (flow.pressure - flow.base.pressure).reshape(len(nodes) - 1, -1)[:, -1]
+    widening = np.diff(nodes[:, -1, Y])
+    return flow.froude**2 / 2 * float(np.maximum(rise, 0) ** 2 @ np.maximum(widening, 0))
+
+
+def _swept_areas(panels: Panels) -> NDArray:
+    """(n,) girth times length, in which a transom or the end of a skeg counts for nothing."""
+    return panels.area * np.hypot(panels.normal[:, Y], panels.normal[:, Z])
