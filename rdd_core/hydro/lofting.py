@@ -14,10 +14,11 @@ from rdd_core.hydro.nets import greville, sharpen
 
 _STATIONS = 241  # at which the deck edge and a dome's underside are traced
 _TRIAL_ROWS = 150  # waterlines that show where the shape changes fast
-_HAIR = 2e-5  # of the height: a cut this far inside finds the outline of a flat bottom
+_BOTTOM_ROW = 1e-3  # of the height: a cut that finds the outline of a slightly uneven flat bottom
+_KEEL_WIDTH = 0.02  # of the half-beam: a flat of bottom that is narrower is a sharp keel
 _TOP_ROW = 0.99  # of the height: a cut that stays under the deck edge between the stations
 _RUDDER_REACH = 0.08  # of a waterline, from its aft end
-_DECK_SLOPE = 2.0  # a face that looks up this much more than out is the deck
+_DECK_SLOPE = 4.0  # a face that looks up this much more than sideways is the deck
 _TRANSOM_SWEEP = 30.0  # an end of a waterline that runs this much more across than along is flat
 
 
@@ -42,16 +43,11 @@ def loft_net(mesh: Mesh, rows: int = 48, columns: int = 80) -> NDArray:
     side = _slice_lengthwise(side, stations[::8])
     low, height = bounds(side[..., X])
     side[..., Z] = (side[..., Z] - low) / height
-    levels = _HAIR + (_TOP_ROW - _HAIR) * (1 - np.cos(np.linspace(0, np.pi / 2, _TRIAL_ROWS)))
-    trial = _waterlines(side, levels, greville(columns))
-    scale = [0.25 * np.ptp(stations), side[..., Y].max(), 0.4]
-    steps = np.linalg.norm(np.diff(trial, axis=0) / scale, axis=2)
-    steps = (steps**2).mean(axis=1) ** 0.25 * np.sqrt(np.diff(trial[:, 0, Z]) ** 0.5 / 8 + 0.01)
-    girth = np.r_[0, steps.cumsum()]
-    levels = np.interp(greville(rows), girth / girth[-1], trial[:, 0, Z])
-
-    grid = _waterlines(side, levels, greville(columns))
-    grid[0, :, Z] -= _HAIR
+    grid = _waterlines(side, _choose_levels(side, rows, columns), greville(columns))
+    # The first and last cuts lay just inside the hull. Carry them out to its bottom and deck.
+    grid[0, :, Z] -= _BOTTOM_ROW
+    if grid[0, :, Y].max() < _KEEL_WIDTH * grid[..., Y].max():
+        grid[0, :, Y] = 0
     grid[-1] += (grid[-1] - grid[-2]) * (1 - grid[-1, 0, Z]) / (grid[-1, 0, Z] - grid[-2, 0, Z])
     low, height = bounds(grid[..., X])
     grid[..., Z] = low + height * grid[..., Z]
@@ -61,7 +57,7 @@ def loft_net(mesh: Mesh, rows: int = 48, columns: int = 80) -> NDArray:
 def _drop_deck(side: NDArray) -> NDArray:
     """The triangles, without those that look up from the upper half of the hull."""
     normals = area_vectors(side)
-    looks_up = normals[:, Z] > _DECK_SLOPE * np.hypot(normals[:, X], normals[:, Y])
+    looks_up = normals[:, Z] > _DECK_SLOPE * np.hypot(normals[:, X] / 2, normals[:, Y])
     middle = (side[..., Z].min() + side[..., Z].max()) / 2
     return side[~(looks_up & (side[..., Z].min(axis=1) > middle))]
 
@@ -80,7 +76,7 @@ def _trace_bounds(side: NDArray) -> tuple[NDArray, NDArray, NDArray]:
 
     # Where a bulb or a reverse transom reaches beyond the deck, the deck's own ends serve.
     is_deck = np.isfinite(top)
-    reach = _STATIONS // 12
+    reach = _STATIONS // 5
     rise = 3 * (stations[1] - stations[0])  # more than any sheer gains from a station to the next
     for end in (np.arange(reach), _STATIONS - 1 - np.arange(reach)):
         jumps = np.flatnonzero(np.diff(np.nan_to_num(top[end])) > min(rise, (high - low)[Z] / 30))
@@ -106,27 +102,54 @@ def _slice_lengthwise(side: NDArray, stations: NDArray) -> NDArray:
     return np.concatenate([*parts, rest])
 
 
+def _choose_levels(side: NDArray, rows: int, columns: int) -> NDArray:
+    """(rows,) levels from 0 to 1, which crowd where the waterlines change quickly."""
+    crowded = 1 - np.cos(np.linspace(0, np.pi / 2, _TRIAL_ROWS))
+    trial = _waterlines(side, _BOTTOM_ROW + (_TOP_ROW - _BOTTOM_ROW) * crowded, greville(columns))
+    # A quarter of the length, the half-beam and two fifths of the height count alike.
+    scale = [0.25 * np.ptp(side[..., X]), side[..., Y].max(), 0.4]
+    change = np.sqrt(((np.diff(trial, axis=0) / scale) ** 2).sum(axis=2).mean(axis=1))
+    # The root keeps a sudden step in the profile from taking all the rows.
+    girth = np.r_[0, np.sqrt(change * np.gradient(trial[:, 0, Z])[1:] ** 0.5).cumsum()]
+    return np.interp(greville(rows), girth / girth[-1], trial[:, 0, Z])
+
+
 def _waterlines(side: NDArray, levels: NDArray, places: NDArray) -> NDArray:
     """(k, len(places), 3) points along the waterline at each level that cuts the hull."""
     segments, level = cut(side, Z, levels)
-    lines = [_resample(segments[level == index], places) for index in np.unique(level)]
-    return np.array([line for line in lines if line is not None])
+    run, across = (segments[:, 0] - segments[:, 1])[:, [X, Y]].T
+    is_side = _TRANSOM_SWEEP * run > abs(across)
+    segments, level = segments[is_side, ::-1], level[is_side]
+    outlines = [_outline(_drop_rudder(segments[level == index])) for index in np.unique(level)]
+    x = _line_up(np.array([_space_out(*outline, places) for outline in outlines]))
+    y = [np.interp(row, *outline) for row, outline in zip(x, outlines, strict=True)]
+    return np.stack(np.broadcast_arrays(x, y, levels[np.unique(level), None]), axis=-1)
 
 
-def _resample(segments: NDArray, places: NDArray) -> NDArray | None:
-    """Points along the outside of one waterline, crowded at its ends and corners."""
-    run, across = (segments[:, 0] - segments[:, 1])[:, :2].T
-    segments = segments[_TRANSOM_SWEEP * run > abs(across)][:, ::-1]
-    if not len(segments):
-        return None
-    x, y = _outline(_drop_rudder(segments))
-    first, last = x[[0, -1]]
-    dense = np.union1d(x, first + (last - first) * np.sin(np.linspace(0, np.pi / 2, 99)) ** 2)
-    x, y = dense, np.interp(dense, x, y)
-    angle = np.arccos(np.clip(1 - 2 * (x - first) / (last - first), -1, 1))
-    way = np.r_[0, np.hypot(np.diff(angle), 3 * np.diff(y) / (last - first)).cumsum()]
-    x, y = (np.interp(places, way / way[-1], each) for each in (x, y))
-    return np.column_stack([x, y, np.full_like(x, segments[0, 0, Z])])
+def _space_out(x: NDArray, y: NDArray, places: NDArray) -> NDArray:
+    """x of points along one waterline, crowded at its ends and where it runs across the ship."""
+    length = x[-1] - x[0]
+    dense = np.union1d(x, x[0] + length * np.sin(np.linspace(0, np.pi / 2, 99)[:-1]) ** 2)
+    angle = np.arccos(np.clip(1 - 2 * (dense - x[0]) / length, -1, 1))
+    way = np.r_[0, np.hypot(np.diff(angle), 3 * np.diff(np.interp(dense, x, y)) / length).cumsum()]
+    return np.interp(places, way / way[-1], dense)
+
+
+def _line_up(x: NDArray) -> NDArray:
+    """Stations (rows, columns) that change gently from row to row, but keep each row's ends.
+
+    Where waterlines suddenly shorten, as over a bulb, their points would otherwise all slide
+    along the hull, and the surface between them would cut a groove.
+    """
+    from scipy.ndimage import gaussian_filter1d
+
+    gentle = gaussian_filter1d(x, 2.5, axis=0, mode="nearest")
+    lined_up = gentle.copy()
+    for end in ([0], [-1]):
+        miss = x[:, end] - gentle[:, end]
+        reach = np.clip(3 * abs(miss), 1e-9, np.ptp(gentle, axis=1, keepdims=True))
+        lined_up += miss * np.maximum(1 - abs(gentle - gentle[:, end]) / reach, 0) ** 2
+    return np.sort(np.clip(lined_up, x[:, :1], x[:, -1:]), axis=1)
 
 
 def _drop_rudder(segments: NDArray) -> NDArray:
@@ -137,7 +160,8 @@ def _drop_rudder(segments: NDArray) -> NDArray:
     is_rudder = (
         (starts[1:] - reached[:-1] > 1e-4 * length)
         & (starts[1:] > reached[-1] - _RUDDER_REACH * length)
-        & (segments[1:, 0, Y] < 0.05 * segments[..., Y].max())
+        # A crack in the side is a gap too, but far from the centreplane.
+        & (np.minimum(segments[:-1, 1, Y], segments[1:, 0, Y]) < 0.05 * segments[..., Y].max())
     )
     return segments[: is_rudder.argmax() + 1] if is_rudder.any() else segments
 

@@ -6,18 +6,19 @@ Each mode moves points along one axis:
   the greatest beam, more gently than points can overtake each other, so no half-breadth becomes
   negative and none exceeds the beam.
 - Shift modes slide the sections lengthwise, between the ends of the waterline.
+- Buttock modes raise or lower the bottom along the run, and a transom that is under water.
 - Bulb modes make a bulb longer and higher, within the overall length.
 
 All of them vanish at the deck, and none moves the keel up or down.
 """
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rdd_core.errors import InputError
-from rdd_core.hydro.cuts import clip
 from rdd_core.hydro.mesh import Mesh, X, Y, Z, area_vectors, grid_triangles
 from rdd_core.hydro.nets import DEGREE, basis, facet_grids
 from rdd_core.ship.measures import measure
@@ -27,10 +28,11 @@ BREADTH_STATIONS = 10
 BREADTH_LEVELS = 4
 SHIFT_STATIONS = 6
 GREATEST_SHIFT = 0.03  # of the waterline's length
+RUN_SHARE = 0.4  # of the waterline, over which the buttocks move
 GREATEST_SQUEEZE = 0.4  # the share of a length or a height that all modes together may take away
 BREADTH_SQUEEZE = 0.75  # the same for a breadth
 BLEND_LENGTH = 0.1  # of the waterline's length: where a frozen region's hold fades out
-BLEND_HEIGHT = 0.5  # of the draft
+BLEND_HEIGHT = 0.7  # of the draft
 # Distances are found at the net's points and to first order; this covers what that misses.
 DISTANCE_MARGIN = 0.95
 
@@ -57,10 +59,15 @@ class Changes:
             for j in range(BREADTH_LEVELS)
         ),
         *(f"shift_{i + 1}" for i in range(SHIFT_STATIONS)),
+        "buttock_1",
+        "buttock_2",
+        "transom_height",
         "bulb_length",
         "bulb_height",
     )
-    _axes = np.array([Y] * BREADTH_STATIONS * BREADTH_LEVELS + [X] * SHIFT_STATIONS + [X, Z])
+    _axes = np.array(
+        [Y] * BREADTH_STATIONS * BREADTH_LEVELS + [X] * SHIFT_STATIONS + [Z, Z, Z, X, Z]
+    )
 
     def __init__(
         self,
@@ -85,6 +92,7 @@ class Changes:
         afloat = measure(net[None], draft)
         self._stem, self._lwl = np.ravel(afloat.waterline_start)[0], np.ravel(afloat.lwl)[0]
         self._has_bulb = np.ravel(afloat.bulb_area)[0] > 0
+        self._has_wet_transom = np.ravel(afloat.transom_area / afloat.section_area)[0] > 0.002
         self._bow, self._bottom = grid[..., X].min(), grid[..., Z].min()
         self._half_beam = grid[..., Y].max()
         self._nose = grid[..., X][grid[..., Z] < draft].min()
@@ -96,22 +104,27 @@ class Changes:
         self.is_free = np.abs(self._normal_modes).max(axis=0) > 1e-3 * distance
         if not self.is_free.any():
             raise InputError("The frozen regions leave no part of the hull free to change.")
-        self._volume_slope, self._volume_curve = self._expand_volume(grid)
 
     def admit(self, wishes: ArrayLike) -> NDArray:
         """Coefficients (n, k) near these, within -1 to 1, the distance and the parent's volume."""
         coefficients = np.clip(np.atleast_2d(wishes), -1.0, 1.0) * self.is_free
-        slope = self._volume_slope * self.is_free
         # Mending the volume adds distance and shrinking spoils the volume, each time much less.
         for _ in range(3):
-            if self.hold_volume and slope.any():
-                bend = coefficients @ self._volume_curve
-                gain = ((self._volume_slope + bend) * coefficients).sum(axis=1)
-                coefficients -= np.outer(gain / ((slope + 2 * bend) @ slope), slope)
+            if self.hold_volume:
+                coefficients = self._mend_volume(coefficients)
             reach = self.distances(coefficients) / (DISTANCE_MARGIN * self.distance)
             excess = np.maximum(reach, np.abs(coefficients).max(axis=1))
             coefficients /= np.maximum(excess, 1)[:, None]
         return coefficients
+
+    def _mend_volume(self, coefficients: NDArray) -> NDArray:
+        """One step of Newton's method towards the parent's volume, by the shortest way."""
+        slope, curve = self._volume_expansion
+        way, bend = slope * self.is_free, coefficients @ curve
+        if not way.any():
+            return coefficients
+        gain = ((slope + bend) * coefficients).sum(axis=1)
+        return coefficients - np.outer(gain / ((slope + 2 * bend) @ way), way)
 
     def distances(self, coefficients: ArrayLike) -> NDArray:
         """(n,) the furthest that each change moves the surface, square to itself [m]."""
@@ -137,7 +150,8 @@ class Changes:
 
     def _fields(self, points: NDArray) -> NDArray:
         """(p, k) how far each mode moves each point along the mode's axis [m]."""
-        modes = np.column_stack([self._breadths(points), self._shifts(points), self._bulb(points)])
+        kinds = self._breadths, self._shifts, self._buttocks, self._bulb
+        modes = np.column_stack([kind(points) for kind in kinds])
         for region in self.frozen:
             blend = BLEND_LENGTH * self._lwl, BLEND_HEIGHT * self.draft
             modes *= region.freedom(points, *blend)[:, None]
@@ -166,6 +180,14 @@ class Changes:
         # Without the outer two splines at each end, the shift starts with no slope.
         inner = basis(SHIFT_STATIONS + 2 * (DEGREE - 1), along)[:, DEGREE - 1 : 1 - DEGREE]
         return GREATEST_SHIFT * self._lwl * inner * self._under_deck(points[:, Z])[:, None]
+
+    def _buttocks(self, points: NDArray) -> NDArray:
+        run = np.clip((points[:, X] - self._stem) / self._lwl / RUN_SHARE + 1 - 1 / RUN_SHARE, 0, 1)
+        # A counter that is dry at rest stays at the waterline's end, and so keeps its length.
+        along = basis(5, run)[:, 2:] * [1, 1, self._has_wet_transom]
+        z = points[:, Z]
+        up = np.sin(np.pi / 2 * np.interp(z, [0, 0.8 * self.draft, self._deck], [0, 1, 2])) ** 2
+        return self.distance * along * (up * (z < self._deck))[:, None]
 
     def _bulb(self, points: NDArray) -> NDArray:
         if not self._has_bulb:
@@ -197,17 +219,18 @@ class Changes:
         middles = facets.mean(axis=1).reshape(2, -1, 3).mean(axis=0)
         return self._fields(middles) * normals[:, self._axes]
 
-    def _expand_volume(self, grid: NDArray) -> tuple[NDArray, NDArray]:
-        """The volume that a change c adds, as (slope + c @ curve) @ c [m³].
+    @functools.cached_property
+    def _volume_expansion(self) -> tuple[NDArray, NDArray]:
+        """The volume [m³] that a change c adds is nearly (slope + c @ curve) @ c."""
 
-        A wet facet holds its mean half-breadth times its area in profile, and no mode takes a
-        point across the waterline.
-        """
-        wet = clip(grid_triangles(grid.swapaxes(0, 1)), Z, self.draft)
-        fields = self._fields(wet.reshape(-1, 3)).reshape(len(wet), 3, -1)
-        opposite = np.roll(wet, -1, axis=1) - np.roll(wet, 1, axis=1)
-        levers = np.stack([-opposite[..., Z], 0 * opposite[..., Y], opposite[..., X]], axis=-1) / 2
-        by_area = (fields * levers[..., self._axes]).sum(axis=1)
-        by_breadth = fields.mean(axis=1) * (self._axes == Y)
-        slope = area_vectors(wet)[:, Y] @ by_breadth + wet[..., Y].mean(axis=1) @ by_area
-        return 2 * slope, by_breadth.T @ by_area + by_area.T @ by_breadth
+        def volumes(steps: NDArray) -> NDArray:
+            return np.asarray(measure(self.nets(steps / 2), self.draft).volume)
+
+        unit = np.eye(len(self.names))
+        own, ahead, back = volumes(0 * unit[:1]), volumes(unit), volumes(-unit)
+        curve = np.diag(2 * (ahead + back - 2 * own))
+        # The volume is linear in the breadths, so pairs of breadth modes add nothing.
+        for mode in np.flatnonzero(self.is_free & (self._axes != Y)):
+            both = volumes(unit[mode] + unit[:mode])
+            curve[mode, :mode] = curve[:mode, mode] = 2 * (both - ahead[mode] - ahead[:mode] + own)
+        return ahead - back, curve

@@ -57,6 +57,7 @@ def draw_lines(form: Form, deck: NDArray, draft_ratio: NDArray, size: NetSize) -
 
     nets = np.stack([x, y, z], axis=-1)
     nets[:, :, 0, 1] = 0
+    nets[:, :, -1, 1] *= form.transom_width[:, 0] > 0
     nets[:, : size.lower_rows, -1, 1] = 0
     # Three equal control points give the aft edge its corner at the foot of the transom.
     corner = size.lower_rows - 1
