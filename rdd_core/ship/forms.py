@@ -111,9 +111,10 @@ def _fill(form: Form, fullness: ArrayLike, balance: ArrayLike) -> Form:
         form,
         midbody_centre=form.midbody_centre + 0.04 * aftward,
         midbody_length=np.maximum(form.midbody_length + 0.12 * form.flat_of_bottom * both, 0),
-        bilge_height=form.bilge_height * np.exp(-0.25 * both),
+        bilge_height=form.bilge_height * np.exp(-(0.25 + 0.15 * form.flat_of_bottom) * both),
+        flat_of_bottom=form.flat_of_bottom ** np.exp(-0.8 * both),
         bilge_hardness=form.bilge_hardness * (1 + 0.7 * both),
-        deadrise=form.deadrise * (1 - 0.4 * both),
+        deadrise=form.deadrise * (1 - 0.5 * both),
         forefoot_length=form.forefoot_length * np.exp(-0.15 * fore),
         # A counter that overhangs the water comes down to it; an immersed transom stays.
         transom_height=form.transom_height - 0.4 * aft * np.maximum(form.transom_height - 1, 0),
