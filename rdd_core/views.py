@@ -18,12 +18,33 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Shape:
+    """A design from a file, which no parameters describe, such as a hull from CAD.
+
+    Attributes:
+        geometry: the domain's own form of it.
+        options: the value of each option that it was read with, whether given or inferred.
+        notes: the same in sentences, with whatever was mended or left out.
+    """
+
+    name: str
+    geometry: Any = field(repr=False)
+    options: Mapping[str, float | str]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Designs:
-    """Named designs: (n, d) parameters, and notes on how they were read, fitted or skipped."""
+    """Named designs: (n, d) parameters, and notes on how they were read, fitted or skipped.
+
+    Attributes:
+        shapes: further designs, which drawings and inspections show after the named ones.
+    """
 
     names: Sequence[str]
     parameters: NDArray
     notes: Sequence[str] = ()
+    shapes: Sequence[Shape] = ()
 
 
 @dataclass(frozen=True)
@@ -63,16 +84,41 @@ class Exporter:
     fields: Mapping[str, Field] = field(default_factory=dict)
 
 
+class ShapeReader(ABC):
+    """Reads designs that a domain can inspect, though its parameters cannot describe them.
+
+    Attributes:
+        label: what such a file holds, such as "A hull of your own".
+        choices: the options that are words, each with its label and the words that it may be.
+        fields: the options that are numbers. An option that is not given is inferred.
+    """
+
+    label: str
+    suffixes: tuple[str, ...]
+    choices: Mapping[str, tuple[str, tuple[str, ...]]]
+    fields: Mapping[str, Field]
+
+    @abstractmethod
+    def read(self, upload: Upload, brief: Brief, options: Mapping[str, float | str]) -> Shape:
+        """The design in a file, as the brief would use it."""
+
+    @abstractmethod
+    def picture(self, shape: Shape) -> "Figure":
+        """A drawing by which to check that the file was understood."""
+
+
 class Views(ABC):
     """The drawings, readers and exporters of one domain.
 
     Attributes:
         exporters: by format; the first is the default.
         inspection_fields: the options of `inspect`. One from 0 to 1 with no unit is a switch.
+        shape_reader: for files of geometry, if the domain can inspect those.
     """
 
     exporters: Mapping[str, Exporter]
     inspection_fields: Mapping[str, Field] = {}
+    shape_reader: ShapeReader | None = None
 
     @abstractmethod
     def gallery(self, designs: Designs) -> "Figure":
@@ -84,6 +130,10 @@ class Views(ABC):
 
     def scene(self, designs: Designs, brief: Brief) -> str | None:
         """A self-contained page that shows the designs in 3D, if they have three dimensions."""
+        return None
+
+    def flow_scene(self, designs: Designs, brief: Brief) -> str | None:
+        """Like `scene`, with the flow at the brief's first point. It may take some seconds."""
         return None
 
     @abstractmethod

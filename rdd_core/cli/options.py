@@ -109,7 +109,15 @@ def _add_subjects(commands: dict[str, argparse.ArgumentParser]) -> None:
     add = commands["analyze"].add_argument
     add("files", nargs="+", metavar="FILE", help="files, folders or zips")
     add("--json", action="store_true", help="print a JSON list")
-    add("--set", dest="conditions", action=_Assign, metavar="NAME=X", help="such as angle=4")
+    about = "such as angle=4 for an airfoil, or draft=6.2 and knots=18 for a hull"
+    add(
+        "--set",
+        dest="conditions",
+        action=_Assign,
+        const=_number_or_word,
+        metavar="NAME=X",
+        help=about,
+    )
     commands["train"].add_argument("domain", help="a built-in domain, or the id of your own data")
     add = commands["simulate"].add_mutually_exclusive_group(required=True).add_argument
     add("--simulator", metavar="NAME", help="FILE.py:FUNCTION, MODULE:FUNCTION or xfoil")

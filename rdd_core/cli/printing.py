@@ -68,7 +68,15 @@ def _likeness(run: Any, original: Any) -> str:
 
 
 def _listed(design: dict[str, Any]) -> str:
-    return "\n".join(f"{name:<20} {_shown(value)}" for name, value in design.items() if value != [])
+    """A line for each figure, and for each of a list's sentences."""
+    width, lines = max(20, *map(len, design)), []
+    for name, value in design.items():
+        is_prose = isinstance(value, list) and all(isinstance(each, str) for each in value)
+        if isinstance(value, dict):
+            value = " ".join(f"{key}={_shown(each)}" for key, each in value.items())
+        for index, text in enumerate(value if is_prose else [_shown(value)]):
+            lines.append(f"{'' if index else name:<{width}} {text}")
+    return "\n".join(lines)
 
 
 def _table(items: list[dict[str, Any]]) -> Iterator[str]:

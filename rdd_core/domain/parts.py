@@ -109,6 +109,10 @@ class Verifier(ABC):
 
     name: str
 
+    def covers(self, wanted: Collection[str]) -> bool:
+        """Whether it measures any of these metrics, and so can correct a search for them."""
+        return True
+
     @abstractmethod
     def cost(self, brief: Brief, wanted: Collection[str]) -> float:
         """Roughly the seconds that `verify` takes for one design on one core."""

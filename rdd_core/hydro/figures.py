@@ -118,6 +118,46 @@ def lines_plan(vessels: Sequence[Vessel], colours: Sequence[str] = COLOURS) -> g
     return figure.update_layout(legend={"orientation": "h", "y": 1.04, "yanchor": "bottom"})
 
 
+def profile_and_plan(vessel: Vessel, colour: str = COLOURS[0]) -> go.Figure:
+    """A small drawing of one hull, with its bow, stern and waterline named."""
+    mesh, draft = vessel.floating, vessel.draft
+    lines, (length, beam, _) = hull_lines(mesh, stations=0, waterlines=5), mesh.size
+    fore, _, lowest = mesh.vertices.min(axis=0)
+    centreline = np.array([0, lowest - 0.05 * length - beam / 2])
+
+    def plan(curves: list[NDArray]) -> list[NDArray]:
+        return [centreline + curve * [1, side] for curve in curves for side in (1, -1)]
+
+    water = np.array([[fore - 0.02 * length, draft], [fore + 1.02 * length, draft]])
+    figure = go.Figure(
+        [
+            _trace([*lines.buttocks, *plan(lines.waterlines)], colour, 0.7),
+            _trace([*lines.profile, *plan([lines.deck])], colour, 1.8),
+            _trace(
+                [water, *plan(waterline_curves(mesh, draft))], COLOURS[5], 1.3, line_dash="dash"
+            ),
+        ]
+    )
+    for text, x, y, side in (
+        ("<b>Bow</b>", fore, centreline[1], "right"),
+        ("<b>Stern</b>", fore + length, centreline[1], "left"),
+        (f"Draft {draft:.4g} m", water[1, 0], draft, "left"),
+    ):
+        shift = 6 if side == "left" else -6
+        figure.add_annotation(text=text, x=x, y=y, xanchor=side, xshift=shift, showarrow=False)
+    return figure.update_traces(hoverinfo="skip").update_layout(
+        xaxis={
+            "title": "x, aft [m]",
+            "range": fore + length * np.array([-0.1, 1.2]),
+            "zeroline": False,
+        },
+        yaxis={"visible": False, "scaleanchor": "x"},
+        height=300,
+        margin={"l": 0, "r": 0, "t": 0, "b": 40},
+        showlegend=False,
+    )
+
+
 def sectional_area_curves(vessels: Sequence[Vessel], colours: Sequence[str] = COLOURS) -> go.Figure:
     """The immersed area of each section along the hulls."""
     figure = go.Figure()

@@ -19,7 +19,10 @@ def optimize(options: OptimizeOptions) -> Run:
     """
 
     def design(setup: Setup, on_progress: OnProgress) -> Tensor:
-        verifier = setup.problem.domain.verifier
+        problem = setup.problem
+        verifier = problem.domain.verifier
+        if verifier and not verifier.covers(problem.keys(problem.columns)):
+            verifier = None
         plan = optimizer.Plan(options.algorithm, options.effort, options.polish, verifier)
         return optimizer.optimize(setup, options.count, plan, on_progress)
 

@@ -251,13 +251,14 @@ class AnalyzeOptions(Options):
     """Score the designs in files.
 
     Attributes:
-        conditions: the operating point and settings to score them under.
+        conditions: the operating point and settings to score them under; and for a hull as
+            geometry, its draft and whatever is known of how it lies in its file.
     """
 
     files: Sequence[str | Path] | str | Path
     _: KW_ONLY
     domain: Annotated[str | None, Option("Domain", "(told from each file)")] = None
-    conditions: Mapping[str, float] | None = None
+    conditions: Mapping[str, float | str] | None = None
 
 
 VERBS: dict[str, type[Options]] = {

@@ -34,6 +34,7 @@ def read_grid(sheet: Sheet) -> Surface:
     sheet, remarks = _without_remarks(sheet)
     if not _has_stations_in_rows(sheet):
         sheet = sheet.transposed()
+    sheet = _stations_first(sheet)
     titles, body, z = sheet.text[0], sheet[1:], _places(sheet[0])
     z[0] = np.nan
     is_waterline = np.isfinite(z)
@@ -83,6 +84,15 @@ def _without_remarks(sheet: Sheet) -> tuple[Sheet, str]:
         if (above != "").sum() > 1:
             grid.text[0] = np.where(grid.text[0] == "", above, grid.text[0])
     return grid, sheet[~is_kept].words()
+
+
+def _stations_first(sheet: Sheet) -> Sheet:
+    """The grid with the column of its stations at the left, where most tables have it."""
+    is_waterline = np.isfinite(_places(sheet[0]))
+    named = [bool(re.search(f"{STATION_WORDS}|{X_WORDS}", title)) for title in sheet.text[0]]
+    if not is_waterline[0] or not (named & ~is_waterline).any():
+        return sheet
+    return sheet[:, np.argsort(~(named & ~is_waterline), kind="stable")]
 
 
 def _places(titles: Sheet) -> NDArray:

@@ -35,13 +35,13 @@ _WIDEST_LIST = 6  # columns: x, y and z, with a number, a name and a flag
 def looks_like_offsets(upload: Upload) -> bool:
     """Whether the words at the top of a table are those of offsets."""
     try:
-        words = " ".join(map(str, read_cells(upload).head(8).to_numpy().ravel())).lower()
+        cells = read_cells(upload).head(8)
     except InputError:
         return False
-    has_stations = re.search(f"{X_WORDS}|{STATION_WORDS}", words)
-    has_heights = re.search(Z_WORDS, words)
-    is_ship_d = re.search(r"\bloa\b.*\bbd\b|\bbd\b.*\bloa\b", words)
-    return bool((has_stations and has_heights and not is_ship_d) or re.search("half.?bre", words))
+    words = " , ".join(map(str, cells.to_numpy().ravel())).lower()
+    if re.search(r"(^|, )loa ,", words) and cells.shape[1] > 30:
+        return False  # Ship-D's vectors, which may have their waterline lengths beside them
+    return bool(re.search(r"half.?breadth|water ?line|(?<![a-z])wl ?\d|\d ?wl\b|at z =", words))
 
 
 def read_offsets(upload: Upload) -> Surface:
