@@ -26,7 +26,7 @@ def use_verifier(monkeypatch):
     """Give a domain a verifier, named Oracle, that answers with `verify(x, brief, wanted)`."""
 
     def use(domain, verify):
-        oracle = SimpleNamespace(name="Oracle", verify=verify, cost=lambda brief, wanted: 0.1)
+        oracle = SimpleNamespace(name="Oracle", verify=verify, cost=lambda *_: 0.1, covers=bool)
         monkeypatch.setattr(type(domain), "verifier", oracle)
 
     return use
