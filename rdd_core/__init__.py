@@ -15,7 +15,9 @@ import lazy_loader
 # By default an OpenMP thread spins for milliseconds when it waits, which starves the thread that it
 # waits for whenever another program, such as the browser, has a core. PyTorch reads this on import.
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")
-if sys.platform == "darwin":  # the OpenMP runtimes of PyTorch and XGBoost clash there
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
+if sys.platform == "darwin" and "OMP_NUM_THREADS" not in os.environ:
+    # The OpenMP runtimes of PyTorch and XGBoost clash there. RDD's own threads use neither.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    os.environ.setdefault("RDD_THREADS", str(os.cpu_count() or 1))
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,6 +1,7 @@
 """The errors that users are meant to read."""
 
 import difflib
+import warnings
 from collections.abc import Iterable
 
 
@@ -15,6 +16,10 @@ class SaveError(OSError):
         return f"Cannot save {self.filename}: {self.strerror}."
 
 
+class Notice(UserWarning):
+    """Something that the user should know, such as that another device is being used."""
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the likeliest ones."""
     choices = list(known)
@@ -22,3 +27,8 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
         choices = difflib.get_close_matches(str(name), choices, n=5, cutoff=0)
         return InputError(f"Unknown {what} {name!r}; the nearest are {', '.join(choices)}.")
     return InputError(f"Unknown {what} {name!r}; there are {', '.join(choices) or 'none'}.")
+
+
+def notify(message: str) -> None:
+    """Tell the user something while the work goes on. The commands print it as one line."""
+    warnings.warn(message, Notice, stacklevel=2)

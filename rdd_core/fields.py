@@ -20,6 +20,7 @@ class Metric:
         tolerance: how near counts as meeting a target; by default 1% of it.
         relative: margin and tolerance are fractions of the limit or target.
         source: where it comes from, if from neither the domain's solvers nor geometry.
+        low, high: the range that is modelled. A limit or a target outside it is a mistake.
     """
 
     label: str
@@ -31,6 +32,8 @@ class Metric:
     tolerance: float | None = None
     relative: bool = False
     source: str = ""
+    low: float = -math.inf
+    high: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,11 @@ def fill_in(fields: Mapping[str, Field], given: Mapping[str, Any], where: str) -
         if name not in fields:
             raise unknown(f"entry of {where}", name, fields)
         spec = fields[name]
-        if not isinstance(value, int | float) or not math.isfinite(value):
+        if (
+            isinstance(value, bool)
+            or not isinstance(value, int | float)
+            or not math.isfinite(value)
+        ):
             raise InputError(f"In {where}, {name} must be a number, not {value!r}.")
         if not spec.low <= value <= spec.high:
             raise InputError(

@@ -21,12 +21,14 @@ from rdd_core.briefs.schema import parse_brief
 from rdd_core.errors import InputError, unknown
 from rdd_core.runtime import storage, workspace
 from rdd_core.runtime.progress import Progress
+from rdd_core.runtime.signals import terminating_cleanly
 
 VERBS = {"train": "models", "finetune": "models", "generate": "runs", "optimize": "runs"}
 """The workflow's verbs that can run as jobs, and the kind of folder that each makes."""
 
 _START_SECONDS = 60
 _REPORT_SECONDS = 0.3
+_LAST_WRITE_TRIES, _RETRY_SECONDS = 20, 0.05
 _RESERVE_BYTES = 1 << 16  # given up on failure, so that even a full disk has room for the reason
 
 
@@ -135,9 +137,13 @@ def _work(job: Job) -> None:
         status, written = replace(status, **changes), time.monotonic()
         if not status.active:
             (job.folder / "reserve").unlink(missing_ok=True)
-        # The work goes on if the disk is full for now, or on Windows if a page is reading the file.
-        with contextlib.suppress(*([OSError] if status.active else [])):
-            storage.write_file(job.folder / "status.json", storage.record(asdict(status)))
+        # A write fails on a full disk, and on Windows while a page is reading the file. A last one
+        # is tried again; should it never succeed, the lock and the result still tell how it went.
+        for _ in range(1 if status.active else _LAST_WRITE_TRIES):
+            with contextlib.suppress(OSError):
+                storage.write_file(job.folder / "status.json", storage.record(asdict(status)))
+                return
+            time.sleep(_RETRY_SECONDS)
 
     def report(progress: Progress) -> None:
         if (job.folder / "cancel").exists():
@@ -149,21 +155,22 @@ def _work(job: Job) -> None:
         if time.monotonic() > written + _REPORT_SECONDS:
             write(done=progress.done, text=progress.text)
 
-    with FileLock(job.folder / "lock"):
+    with FileLock(job.folder / "lock"), terminating_cleanly():
         write()
         try:
             options = dict(job.options)
             if isinstance(options.get("brief"), dict):
                 options["brief"] = parse_brief(options["brief"])
             getattr(rdd_core, job.verb)(**options, out=job.result, report=report)
-            write(state="done", done=1.0, text="Done")
-        except _CancelledError:
+        except (_CancelledError, KeyboardInterrupt):
             write(state="cancelled", text="Cancelled")
         except (InputError, OSError) as error:
             write(state="failed", text=str(error), curves=[], leaders=[])
         except Exception as error:
             traceback.print_exc()
             write(state="failed", text=f"{error!r}; see {job.folder / 'log.txt'}.")
+        else:
+            write(state="done", done=1.0, text="Done")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from rdd_core.runtime.storage import ROOT
 DEFAULTS = (
     "--global.disableWidgetStateDuplicationWarning=true",
     "--server.address=127.0.0.1",
+    *(f"--server.allowedHosts={host}" for host in ("localhost", "127.0.0.1", "::1")),
     "--server.showEmailPrompt=false",
     "--server.fileWatcherType=none",
     "--browser.gatherUsageStats=false",
@@ -24,7 +25,10 @@ DEFAULTS = (
 
 
 def launch(flags: Sequence[str]) -> int:
-    """Serve on loopback with no usage statistics; Streamlit's own `flags` come last and win."""
+    """Serve on loopback with no usage statistics; Streamlit's own `flags` come last and win.
+
+    A host that `flags` allow is added to the loopback ones.
+    """
     # Otherwise a deep link, as the first request, runs its page without app.py.
     PagesManager.uses_pages_directory = False
     stay_local()

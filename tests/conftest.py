@@ -1,7 +1,17 @@
 import os
-from types import SimpleNamespace
 
 import pytest
+from hypothesis import HealthCheck, settings
+
+# Property tests draw the same examples every time, and no test depends on the clock.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -25,8 +35,11 @@ def home(tmp_path_factory):
 def use_verifier(monkeypatch):
     """Give a domain a verifier, named Oracle, that answers with `verify(x, brief, wanted)`."""
 
-    def use(domain, verify):
-        oracle = SimpleNamespace(name="Oracle", verify=verify, cost=lambda *_: 0.1, covers=bool)
+    from rdd_core.domain.parts import Verifier
+
+    def use(domain, verify, seconds=0.1):
+        members = {"verify": staticmethod(verify), "cost": lambda *_: seconds, "name": "Oracle"}
+        oracle = type("Oracle", (Verifier,), members)()
         monkeypatch.setattr(type(domain), "verifier", oracle)
 
     return use

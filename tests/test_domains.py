@@ -119,6 +119,13 @@ def test_the_toy_is_optimised_to_its_closed_form():
     assert best["feasible"] and best["mass"] == pytest.approx(2700 * 0.01 * depth, rel=0.01)
 
 
+def test_training_examples_are_finite_and_include_their_context(domain):
+    x = torch.tensor(domain.dataset().parameters[:100]).float()
+    rows, conditioning = domain.training.examples(x, 0)
+    assert all(v.shape == rows.shape and v.isfinite().all() for v in conditioning.values())
+    assert {*domain.training.context} <= conditioning.keys() and rows.max() < len(x)
+
+
 def test_every_panel_draws(domain):
     views, brief = domain.views(), briefs.as_problem(domain.name).brief
     designs = Designs(["<b>one</b>", "two"], domain.dataset().parameters[:2])

@@ -110,3 +110,21 @@ def test_the_state_of_a_job_with_no_process(content, age, saved, seen, tmp_path,
     if saved:
         job.result.mkdir(parents=True)
     assert job.status().state == seen
+
+
+def test_a_job_is_done_though_a_reader_keeps_it_from_saying_so(unstarted, monkeypatch):
+    """On Windows a file cannot be replaced while a page is reading it."""
+    job, write = jobs.start("train", "Clashing", domain="airfoil"), storage.write_file
+
+    def clashing(path, data):
+        if job.result.exists():
+            raise PermissionError(errno.EACCES, "Access is denied")
+        write(path, data)
+
+    monkeypatch.setitem(vars(rdd), "train", lambda out, **_: out.mkdir(parents=True))
+    monkeypatch.setattr(storage, "write_file", clashing)
+    monkeypatch.setattr(jobs, "_RETRY_SECONDS", 0)
+    jobs._work(job)
+
+    assert job.status().state == "done"
+    job.result.rmdir()

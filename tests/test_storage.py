@@ -73,6 +73,15 @@ def test_a_kill_while_an_empty_folder_is_filled_never_leaves_a_record_alone(tmp_
     assert retried
 
 
+def test_a_kill_while_a_run_is_renewed_leaves_the_whole_old_one_or_the_whole_new(tmp_path):
+    old, seen = dict.fromkeys(NEW, b"old"), []
+    for folder in kills(tmp_path, f"storage.replace_files(place, {NEW})", old):
+        seen.append({name: storage.current(folder / name).read_bytes() for name in NEW})
+        storage.replace_files(folder, old)
+        assert visible(folder) == old and storage.current(folder / "table").parent == folder
+    assert old in seen and NEW in seen and all(files in (old, NEW) for files in seen)
+
+
 def test_a_kill_while_a_file_is_replaced_leaves_the_old_or_the_new(tmp_path):
     found = kills(tmp_path, "storage.write_file(place / 'a', b'new')", {"a": b"old"})
     assert {visible(folder)["a"] for folder in found} == {b"old", b"new"}

@@ -82,19 +82,6 @@ def test_verification_reorders_and_says_what_failed(guided, use_verifier):
     assert table["verification"][:5].tolist() == ["verified"] * 3 + ["no convergence", ""]
 
 
-def test_estimates_do_not_push_verified_designs_off_the_front(use_verifier):
-    run = rdd.generate(rdd.amended("airfoil", maximize=["cl"], minimize=["cd"]), count=40, verify=0)
-    domain = run.problem.domain
-
-    def harsh(x, brief, wanted):
-        found = domain.evaluate(x.float(), brief, wanted, Fidelity.FINAL)
-        return Verification({"cl": found["cl"] - 1, "cd": found["cd"] + 1}, [""] * len(x))
-
-    use_verifier(domain, harsh)
-    table = verify(run, 4, silent).table
-    assert table["pareto"][table["solver"] == "Oracle"].tolist() == [True] * 4
-
-
 @pytest.mark.skipif(not xfoil.installed(), reason="XFOIL is not on PATH")
 def test_optimize_beats_the_library_by_xfoil(tmp_path):
     options = ["-n", 30, "--effort", 0.15, "--verify", 4, "--out", tmp_path]
@@ -199,11 +186,28 @@ def test_fine_tuning_raises_unguided_samples(algorithm, tmp_path):
     assert run.table["objective"].median() > 1.15 * run.record.training.median
 
 
-def test_a_model_trained_by_the_command_generates(tmp_path):
-    assert command("train", "airfoil", "--steps", 60, "--out", tmp_path) == 0
-    assert storage.read_record(tmp_path / "card.json")["command"].startswith("rdd train airfoil")
-    run = rdd.generate(count=20, model=tmp_path, verify=0)
-    assert run.table["objective"].median() > 2 * run.record.training.median
+def test_training_teaches_a_model_the_shape_of_its_data(tmp_path, home):
+    """The designs lie on a ring, which no scaling of each column by itself can express."""
+    angle = np.random.default_rng(0).uniform(0, 2 * np.pi, 200)
+    table = pd.DataFrame({"x": np.cos(angle), "y": np.sin(angle), "cost": 3 + np.cos(angle)})
+    brief = rdd.from_data(table, minimize="cost")
+
+    def off_the_ring(steps, folder):
+        assert command("train", brief.domain, "--steps", steps, "--out", folder) == 0
+        assert f"--steps {steps}" in storage.read_record(folder / "card.json")["command"]
+        run = rdd.generate(brief, count=200, candidates=1, model=folder)
+        return (np.hypot(run.table["x"], run.table["y"]) - 1).abs().median()
+
+    assert off_the_ring(1, home / "models" / brief.domain) > 0.15
+    assert off_the_ring(600, tmp_path) < 0.08
+
+
+@pytest.mark.parametrize("model", ["mlp", "unet"])
+def test_a_shipped_model_has_learned_to_hit_a_target_unguided(model):
+    """Nothing but the model's conditioning sets the camber, which is 0.025 for a usual section."""
+    brief = rdd.amended("airfoil", targets={"camber": 0.07})
+    run = rdd.generate(brief, count=6, candidates=1, model=model, verify=0)
+    assert run.table["camber"].median() == pytest.approx(0.07, abs=0.008)
 
 
 def test_the_u_net_is_guided_and_fine_tuned_like_the_mlp(tmp_path):

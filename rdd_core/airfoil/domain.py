@@ -60,7 +60,7 @@ class Airfoils(Domain):
             note = f"Labels: {self.solvers[Fidelity.FINAL]}, at 0° and Re 1.8 million."
             return Dataset(x, families, labels, (*dataset.notes(source), note))
 
-        return datasets.cached(self.name, build)
+        return datasets.cached(self.name, build, ("aerosandbox", "neuralfoil"))
 
     def dataset(self, on_progress: OnProgress = silent) -> Dataset:
         on_progress(Progress(0, "Reading, blending and labelling the UIUC sections"))

@@ -19,6 +19,16 @@ NAME = "XFOIL"
 COLUMNS = ("angle", "cl", "cd", "cm", "transition_upper", "transition_lower")
 _TIMEOUT = 4.0  # seconds, and three times that for a sweep; some cases never end
 
+# The display lasts until its input closes, which it does however this process ends.
+_DISPLAY_SCRIPT = """
+Xvfb -displayfd 1 -nolisten tcp -noreset -screen 0 64x48x8 &
+exec >/dev/null
+trap '' INT TERM
+read -r _
+kill $!
+wait
+"""
+
 
 @dataclass(frozen=True)
 class Xfoil:
@@ -72,14 +82,13 @@ def started() -> Iterator[Xfoil]:
     if not shutil.which("Xvfb"):
         yield Xfoil(None)
         return
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "64x48x8"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            assert server.stdout
-            number = server.stdout.readline().decode().strip()
-            yield Xfoil(f":{number}" if number else None)
-        finally:
-            server.terminate()
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        ["sh", "-c", _DISPLAY_SCRIPT], stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+    ) as server:
+        assert server.stdout
+        number = server.stdout.readline().decode().strip()
+        yield Xfoil(f":{number}" if number else None)
 
 
 def _numbers(path: Path, columns: int) -> NDArray:

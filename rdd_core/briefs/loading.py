@@ -20,6 +20,8 @@ def brief_from_toml(data: bytes, source: str = "The brief") -> Brief:
         raise InputError(f"{source} is not UTF-8, as TOML must be: save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{source} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise InputError(f"{source} is nested too deeply to be a brief.") from None
 
 
 def preset_names() -> list[str]:

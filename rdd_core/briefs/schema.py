@@ -52,12 +52,35 @@ class Limit(_Part):
         return self
 
 
+class Held(_Part):
+    """What a start put into its brief, so that it can be taken out again with the start.
+
+    Attributes:
+        targets, locked, limits: those that were added.
+        points, objectives: those that took the place of `own_points` and `own_objectives`.
+    """
+
+    targets: dict[str, Number] = {}
+    locked: dict[str, Number | str] = {}
+    limits: tuple[Limit, ...] = ()
+    points: tuple[Point, ...] = ()
+    objectives: tuple[Objective, ...] = ()
+    own_points: tuple[Point, ...] = ()
+    own_objectives: tuple[Objective, ...] = ()
+
+
 class Start(_Part):
-    """A design to improve on, and how far results may stray from it (the `distance` metric)."""
+    """A design to improve on, and how far results may stray from it (the `distance` metric).
+
+    Attributes:
+        note: how the design was changed to suit the brief, if it was.
+    """
 
     name: str = "start"
     distance: Positive
     parameters: dict[str, Number]
+    note: str = ""
+    held: Held = Held()
 
 
 class Brief(_Part):
@@ -65,7 +88,7 @@ class Brief(_Part):
 
     Attributes:
         pareto: trade the two objectives against each other rather than sum them.
-        default_limits: add the domain's usual limits on the metrics that `limits` leaves out.
+        default_limits: add the domain's usual limits wherever `limits` does not replace them.
     """
 
     domain: str

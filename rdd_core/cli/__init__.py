@@ -9,6 +9,7 @@ import rdd_core
 from rdd_core.cli import printing
 from rdd_core.cli.options import parser
 from rdd_core.errors import InputError
+from rdd_core.runtime.signals import terminating_cleanly
 from rdd_core.workflow.options import VERBS
 
 _MAKING_RUNS = ("optimize", "generate", "repeat")
@@ -22,7 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return launch(arguments)
     try:
         options = vars(parser().parse_args(arguments))
-        _run(options.pop("verb"), options)
+        with terminating_cleanly(), printing.notices():
+            _run(options.pop("verb"), options)
     except (InputError, OSError) as error:
         print(f"{printing.clear_line()}rdd: {' '.join(str(error).split())}", file=sys.stderr)
         return 2

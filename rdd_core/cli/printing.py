@@ -1,10 +1,13 @@
 """What the commands say."""
 
+import contextlib
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import rdd_core
+from rdd_core.errors import Notice
 from rdd_core.formats.numbers import format_number
 from rdd_core.runtime.progress import Progress
 
@@ -52,6 +55,23 @@ def write(lines: Iterable[str]) -> None:
 def show(progress: Progress) -> None:
     if sys.stderr.isatty():
         print(f"\r{progress.done:4.0%} {progress.text:<64.64}", end="", file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def notices() -> Iterator[None]:
+    """Within the block, each different `Notice` is printed once, as one line."""
+    with warnings.catch_warnings():
+        show_other = warnings.showwarning
+
+        def show_warning(message: Any, category: type[Warning], *place: Any) -> None:
+            if category is Notice:
+                print(f"{clear_line()}rdd: {message}", file=sys.stderr)
+            else:
+                show_other(message, category, *place)
+
+        warnings.simplefilter("default", Notice)
+        vars(warnings)["showwarning"] = show_warning
+        yield
 
 
 def clear_line() -> str:

@@ -1,6 +1,7 @@
 """The contract between a kind of design and everything general: search, commands and pages."""
 
 import enum
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from rdd_core.domain.parts import BriefRules, OwnData, Training, Verifier
 from rdd_core.fields import Metric
 from rdd_core.formats.precision import shortest_decimals
 from rdd_core.runtime.progress import OnProgress, silent
+from rdd_core.runtime.versions import code_version
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -127,3 +129,8 @@ def through_numpy(
         name: torch.as_tensor(np.asarray(values), dtype=x.dtype, device=x.device)
         for name, values in results.items()
     }
+
+
+def physics_version(domain: Domain) -> str:
+    """A digest of the code behind a domain's figures, for caches of what is learned from them."""
+    return code_version(inspect.getfile(type(domain)))

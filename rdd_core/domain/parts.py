@@ -23,6 +23,7 @@ class BriefRules:
 
     Attributes:
         point_fields: the conditions of an operating point, such as a speed.
+        alternatives: groups of those that say the same thing, so that each replaces the others.
         setting_fields: the conditions that hold for a whole brief, such as the water's density.
         target_fields: the targets that the app offers as sliders.
         validity: limits that every brief gets, and that no brief can lift.
@@ -30,6 +31,7 @@ class BriefRules:
     """
 
     point_fields: Mapping[str, Field] = {}
+    alternatives: tuple[tuple[str, ...], ...] = ()
     setting_fields: Mapping[str, Field] = {}
     target_fields: Mapping[str, Field] = {}
     validity: tuple[Limit, ...] = ()
@@ -40,13 +42,23 @@ class BriefRules:
         return with_defaults(brief, default)
 
     def check(self, brief: Brief) -> None:
-        """Raise InputError if the brief's points or settings make no sense in this domain."""
+        """Raise InputError if the brief's points or settings make no sense in this domain.
+
+        Stored runs are not checked, so that they open whatever is refused later.
+        """
         fill_in(self.setting_fields, brief.settings, "the settings")
         for point in brief.points:
             fill_in(self.point_fields, point.conditions, f"point {point.name!r}")
 
+    def implied_limits(self, brief: Brief) -> list[Limit]:
+        """What the brief's points say of its metrics, as a point at a given lift does of `cl`."""
+        return []
+
     def holding(self, brief: Brief, design: Tensor) -> Brief:
-        """The brief with a (1, d) design's size and duty held, so that gains are like for like."""
+        """The brief with a (1, d) design's size and duty held, so that gains are like for like.
+
+        It may only add what the brief leaves open.
+        """
         return brief
 
 

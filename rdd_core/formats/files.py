@@ -78,7 +78,7 @@ def unpack(upload: Upload) -> list[Upload]:
             raise InputError(f"{upload.name} holds no files.")
         try:
             return [Upload(name, archive.read(name)) for name in names]
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError):
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError):
             raise InputError(
                 f"{upload.name} is damaged or needs a password; zip the files again without one."
             ) from None
@@ -106,11 +106,15 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """UTF-8 CSV without the index. Text that a spreadsheet would run gets a leading apostrophe."""
+    """UTF-8 CSV without the index. Text that a spreadsheet would run gets a leading apostrophe.
+
+    Excel needs a byte-order mark to read anything but ASCII, and other programs are best without.
+    """
     safe = frame.apply(
         lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(csv_text)
     )
-    return safe.rename(columns=csv_text).to_csv(index=False, lineterminator="\r\n").encode()
+    text = safe.rename(columns=csv_text).to_csv(index=False, lineterminator="\r\n")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
 def safe_name(text: str) -> str:

@@ -5,6 +5,7 @@ import difflib
 import io
 import itertools
 import re
+import tokenize
 import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -220,7 +221,7 @@ def _parquet(upload: Upload) -> Table:
 def _npy(upload: Upload) -> Table:
     try:
         array = np.lib.format.read_array(io.BytesIO(upload.data), allow_pickle=False)
-    except (ValueError, MemoryError):
+    except (ValueError, MemoryError, SyntaxError, TypeError, tokenize.TokenError):
         raise InputError("damaged, or holds Python objects; save an array of numbers") from None
     if array.dtype.kind not in "biufV" or not array.size:
         raise InputError(f"holds {array.size} values of type {array.dtype}; save numbers")

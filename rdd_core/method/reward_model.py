@@ -13,7 +13,7 @@ import xgboost
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rdd_core.domain import Fidelity
+from rdd_core.domain import Fidelity, physics_version
 from rdd_core.errors import InputError
 from rdd_core.problems.problem import Problem, Values
 from rdd_core.runtime import storage, workspace
@@ -100,6 +100,8 @@ def fit(
         columns[column] = _quality(regressors[column], names, features[test], labels[column][test])
     card = {
         "key": key(problem),
+        "shaping": _shaping(problem),
+        "physics": physics_version(problem.domain),
         "domain": problem.domain.name,
         "settings": asdict(settings) | {"split": split},
         "labels": "your data" if measured else problem.domain.solvers[Fidelity.FAST],
@@ -112,7 +114,7 @@ def fit(
 
 def load(folder: Path, problem: Problem) -> RewardModel:
     card = storage.read_record(folder / "card.json")
-    if card.get("key") != key(problem):
+    if not _serves(card, problem):
         raise InputError(f"The reward model in {folder} was fitted for another brief.")
     try:
         regressors = {
@@ -127,15 +129,31 @@ def load(folder: Path, problem: Problem) -> RewardModel:
 def stored(problem: Problem) -> dict[Path, dict[str, Any]]:
     """The kept reward models that serve the problem, and their cards, newest first."""
     cards = workspace.listing("surrogates")
-    return {folder: card for folder, card in cards.items() if card["key"] == key(problem)}
+    return {folder: card for folder, card in cards.items() if _serves(card, problem)}
 
 
 def key(problem: Problem) -> str:
-    """Equal for two problems when a reward model of one serves the other."""
+    """A digest of the problem's conditions and targets, and of what it needs from the solver."""
     brief = problem.brief.content()
     solved = sorted(column for column in problem.columns if problem.metric(column).solved)
-    shaping = [brief.get(entry) for entry in ("domain", "points", "settings", "targets", "locked")]
-    return hashlib.sha256(json.dumps([shaping, solved], sort_keys=True).encode()).hexdigest()[:16]
+    stated = [brief.get(entry) for entry in ("domain", "points", "settings", "targets", "locked")]
+    return _digest([stated, solved])
+
+
+def _serves(card: dict[str, Any], problem: Problem) -> bool:
+    shaping = _shaping(problem)
+    return card.get("key") == key(problem) and card.get("shaping", shaping) == shaping
+
+
+def _shaping(problem: Problem) -> str:
+    """A digest of what else changes the designs that are labelled: the start, and pinned limits."""
+    start, parameters = problem.brief.start, problem.domain.parameters
+    pinned = [bound.label for bound in problem.bounds if bound.column in parameters]
+    return _digest([start and start.parameters, pinned])
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _features(problem: Problem, x: Tensor) -> tuple[list[str], Tensor]:

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from rdd_core import registry
 from rdd_core.briefs.editing import with_names
-from rdd_core.briefs.schema import Brief, Objective
+from rdd_core.briefs.schema import Brief, Limit, Objective
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.domain.datasets import Dataset
 from rdd_core.domain.parts import BriefRules, Training, Verifier
@@ -101,7 +101,7 @@ class _OwnRules(BriefRules):
         self._base, self._own = base, own = domain.base.rules, domain.own_data
         self._names = [*domain.metrics, *domain.parameters]
         self.point_fields, self.validity = base.point_fields, base.validity
-        self.families = base.families
+        self.families, self.alternatives = base.families, base.alternatives
         self.setting_fields = {**base.setting_fields, **(SETTINGS if own.outputs else {})}
         self.target_fields = dict(base.target_fields) | {
             each.name: Field(each.name, "", (each.low + each.high) / 2, each.low, each.high)
@@ -120,6 +120,9 @@ class _OwnRules(BriefRules):
         fill_in(self.setting_fields, brief.settings, "the settings")
         physical = {k: v for k, v in brief.settings.items() if k in self._base.setting_fields}
         self._base.check(brief.model_copy(update={"settings": physical}))
+
+    def implied_limits(self, brief: Brief) -> list[Limit]:
+        return self._base.implied_limits(brief)
 
     def holding(self, brief: Brief, design: Tensor) -> Brief:
         return self._base.holding(brief, design)

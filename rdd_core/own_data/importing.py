@@ -297,4 +297,8 @@ def _ranged(column: Column, ends: tuple[float, float] | None) -> Column:
     if column.labels or not -_LARGEST < ends[0] < ends[1] < _LARGEST:
         raise InputError(f"A range needs a column of numbers and LOW < HIGH; see {column.name!r}.")
     low, high = (np.ceil(ends[0]), np.floor(ends[1])) if column.kind == "whole" else ends
+    if low > high:
+        raise InputError(
+            f"{column.name} is a whole number, and none lies between {ends[0]:g} and {ends[1]:g}."
+        )
     return replace(column, low=float(low), high=float(high), least=column.least * (low == 0))

@@ -19,7 +19,7 @@ from rdd_core.domain.parts import OwnData
 from rdd_core.fields import Field, Metric
 from rdd_core.own_data import store
 from rdd_core.own_data.importing import EXTRAPOLATION, SAFETY, UNCERTAINTY
-from rdd_core.own_data.predictors import Predictors, fit
+from rdd_core.own_data.predictors import Predictors, fit, fit_folder
 from rdd_core.own_data.store import TABLE, Card, Data
 from rdd_core.runtime.progress import OnProgress, silent
 
@@ -63,7 +63,7 @@ class UserData(OwnData):
         if self._predictors is None:
             data, folder = self.data, store.folder(self.name)
             with FileLock(folder / "fit.lock"):
-                self._predictors = fit(data, on_progress, folder / "fit")
+                self._predictors = fit(data, on_progress, fit_folder(folder, self.card))
         return self._predictors
 
     def dataset(self, on_progress: OnProgress = silent) -> Dataset:

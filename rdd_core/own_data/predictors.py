@@ -11,8 +11,9 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
+from rdd_core import registry
 from rdd_core.briefs.schema import parse_brief
-from rdd_core.domain import Fidelity
+from rdd_core.domain import Fidelity, physics_version
 from rdd_core.errors import InputError
 from rdd_core.own_data import columns
 from rdd_core.own_data.importing import MIN_ROWS
@@ -21,6 +22,7 @@ from rdd_core.problems.problem import bind
 from rdd_core.runtime import storage
 from rdd_core.runtime.chunks import in_chunks
 from rdd_core.runtime.progress import OnProgress, Progress
+from rdd_core.runtime.versions import code_version
 from rdd_core.surrogates import predictor
 from rdd_core.surrogates.predictor import Predictor
 
@@ -115,6 +117,17 @@ def fit(
         if cache:
             storage.write_folder(cache / str(index), found[name].files())
     return Predictors(data, found)
+
+
+def fit_folder(data_folder: Path, card: Card) -> Path:
+    """Where this version of the code keeps the data's fit. Those of other versions are removed."""
+    name = f"fit-{code_version(__file__)}"
+    if card.hints:
+        name += f"-{physics_version(registry.find(card.kind))}"
+    for other in data_folder.glob("fit*"):
+        if other.is_dir() and other.name != name:
+            shutil.rmtree(other, ignore_errors=True)
+    return data_folder / name
 
 
 def _feature_map(card: Card) -> Callable[[Tensor], Tensor]:

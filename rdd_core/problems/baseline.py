@@ -67,17 +67,26 @@ class Baseline:
         return torch.cat([self.compliant[0][:_BEST_STARTS], self.sample[0]])
 
     @cached_property
+    def leaders(self) -> tuple[Tensor, Tensor]:
+        """The best few designs that meet the brief by the final solver, and their objectives."""
+        problem, x = self.problem, self.compliant[0][:_RESCORED]
+        values = problem.measure(x, Fidelity.FINAL)
+        met = problem.feasible(values)
+        x, objective = x[met], problem.objective(values)[met]
+        order = (problem.sign * objective).argsort(descending=True, stable=True)
+        return x[order], objective[order]
+
+    @cached_property
     def summary(self) -> TrainingSummary:
         """How many designs meet the brief, and their median and best objective."""
         problem, (x, objective) = self.problem, self.compliant
-        values = problem.measure(x[:_RESCORED], Fidelity.FINAL)
-        best = problem.sign * problem.objective(values)[problem.feasible(values)]
+        best = self.leaders[1]
         return TrainingSummary(
             designs=len(self.designs),
             meet_brief=len(x),
             median=objective.median().item() if len(x) else None,
             median_solver=problem.domain.solvers[Fidelity.FAST],
-            best=problem.sign * best.max().item() if len(best) else None,
+            best=best[0].item() if len(best) else None,
             best_solver=problem.domain.solvers[Fidelity.FINAL],
         )
 

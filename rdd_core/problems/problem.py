@@ -44,7 +44,7 @@ class Bound:
 
 
 class Problem:
-    """A completed, checked brief and its domain.
+    """A completed brief and its domain. New work also passes it through `checking`.
 
     Attributes:
         bounds: every limit of the brief, with those of its targets, its start and its domain.
@@ -54,11 +54,10 @@ class Problem:
 
     def __init__(self, domain: Domain, brief: Brief) -> None:
         brief = complete_brief(domain, brief)
-        domain.rules.check(brief)
         self.domain, self.brief = domain, brief
         self._starts: dict[torch.device, Tensor] = {}
         self._check_parameters()
-        self.bounds = tuple(bound for limit in self._limits() for bound in self._bounds(limit))
+        self.bounds = tuple(bound for limit in self._limits() for bound in self.bounds_of(limit))
         asked = [objective.metric for objective in brief.objectives]
         self.columns = tuple(dict.fromkeys([*asked, *(bound.column for bound in self.bounds)]))
         for column in self.columns:
@@ -143,7 +142,7 @@ class Problem:
         misses = [
             (values[column] - target).abs() / self.tolerance(name)
             for name, target in targets.items()
-            for column in self._at_each_point(name)
+            for column in self.at_each_point(name)
         ]
         return torch.stack(misses).mean(0)
 
@@ -180,7 +179,7 @@ class Problem:
             )
 
         each = [
-            [b for limit in kind for b in self._bounds(limit)]
+            [b for limit in kind for b in self.bounds_of(limit)]
             for kind in self.domain.rules.families
         ]
         return [bounds for bounds in each if all(map(possible, bounds))]
@@ -189,7 +188,7 @@ class Problem:
         """The columns of a result: the objectives, the domain's usual figures, the limits."""
         columns = [objective.metric for objective in self.brief.objectives]
         for name in [*columns, *self.domain.reported]:
-            columns += self._at_each_point(name)
+            columns += self.at_each_point(name)
         columns += self.columns
         return tuple(dict.fromkeys(columns))
 
@@ -217,7 +216,8 @@ class Problem:
             raise InputError(f"In {column}, the {metric.stations} must lie between 0 and 1.")
         return metric, column, None
 
-    def _at_each_point(self, column: str) -> list[str]:
+    def at_each_point(self, column: str) -> list[str]:
+        """The columns that a limit on this one applies to."""
         metric, _, point = self._parse(column)
         if metric.per_point and point is None and len(self.brief.points) > 1:
             return [at_place(column, point.name) for point in self.brief.points]
@@ -232,11 +232,12 @@ class Problem:
             limits.append(Limit(metric=DISTANCE, max=self.brief.start.distance))
         return limits
 
-    def _bounds(self, limit: Limit) -> list[Bound]:
+    def bounds_of(self, limit: Limit) -> list[Bound]:
+        """Each side of a limit, at each point where it must hold."""
         metric = self.metric(limit.metric)
         width = math.inf if limit.min is None or limit.max is None else limit.max - limit.min
         bounds = []
-        for column in self._at_each_point(limit.metric):
+        for column in self.at_each_point(limit.metric):
             for sign, level in ((1, limit.min), (-1, limit.max)):
                 if level is not None:
                     margin = metric.margin * (abs(level) if metric.relative else 1)

@@ -4,7 +4,11 @@ from pydantic import BaseModel
 
 
 class TrainingSummary(BaseModel, frozen=True):
-    """How many training designs there are and meet the brief, and the objectives of the latter."""
+    """How many training designs there are and meet the brief, and the objectives of the latter.
+
+    Attributes:
+        verified_best, verifier: the best objective that a verifier confirmed, and its name.
+    """
 
     designs: int
     meet_brief: int
@@ -12,3 +16,5 @@ class TrainingSummary(BaseModel, frozen=True):
     median_solver: str
     best: float | None
     best_solver: str
+    verified_best: float | None = None
+    verifier: str = ""

@@ -11,6 +11,7 @@ from plotly.graph_objects import Figure
 from rdd_core.plots.palette import COLOURS, GREY, plain
 from rdd_core.reports.series import Series
 from rdd_core.reports.words import objective_axis
+from rdd_core.results.record import AS_GIVEN
 from rdd_core.results.run import Run
 
 MOST_POINTS = 1000
@@ -36,15 +37,14 @@ def boxes(all_series: Sequence[Series], feasible_only: bool, start: float | None
     figure = axes("", objective_axis(problem)).update_layout(showlegend=False)
     labels = []
     for each in all_series:
-        feasible = each.run.table["feasible"]
-        share = f"{1000 * feasible.sum() // len(feasible) / 10:g}%"  # never rounded up to all
+        share, best = _compliance(each.run)
         label = f"{plain(each.name).replace(' + ', '<br>+ ')}<br>{share} comply"
         labels.append(label)
         _add_box(figure, each, label, _estimates(each, feasible_only))
-        if feasible.any():
+        if best is not None:
             figure.add_scatter(
                 x=[label],
-                y=[problem.sign * (problem.sign * _estimates(each, True)).max(initial=-np.inf)],
+                y=[best],
                 mode="markers",
                 marker={"symbol": "star", "size": 11, "color": each.colour},
                 hovertemplate="Best that meets the brief: %{y:.5g}<extra></extra>",
@@ -126,9 +126,15 @@ def scatter(each: Series, x: pd.Series, y: pd.Series, selected: Sequence[int]) -
     table = each.run.table.iloc[thinned(each.run, selected)]
     figure = axes(str(x.name), str(y.name), 380).update_layout(showlegend=True)
     front = table.get("pareto", pd.Series(False, table.index))
+    estimated = table["feasible"] & table["solver"].ne(table["solver"][front].max()) & front.any()
+    others = table["feasible"] & ~front & ~estimated
     groups: dict[str, tuple[pd.Series, dict[str, Any]]] = {
         "Breaks a limit": (~table["feasible"], {"color": GREY, "symbol": "x-thin-open"}),
-        "Meets the brief": (table["feasible"] & ~front, {"color": each.colour, "opacity": 0.8}),
+        "Meets the brief": (others, {"color": each.colour, "opacity": 0.8}),
+        "Not verified": (
+            estimated,
+            {"color": each.colour, "symbol": "circle-open", "opacity": 0.5},
+        ),
         "Pareto front": (front, {"color": each.colour, "symbol": "diamond", "size": 10}),
     }
     for name, (members, marker) in groups.items():
@@ -205,6 +211,22 @@ def translucent(colour: str, opacity: float) -> str:
 
 def _spread(rows: NDArray, most: int) -> NDArray:
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
+
+
+def _compliance(run: Run) -> tuple[str, float | None]:
+    """How many of the designs meet the brief, in words, and the best estimate among those.
+
+    A sample of the training data stands for all of it, as in the verdict.
+    """
+    sign, whole = run.problem.sign, run.record.training
+    if run.record.verb == AS_GIVEN.verb and whole:
+        met, count, best = whole.meet_brief, whole.designs, whole.best
+    else:
+        estimates = run.table["estimate"][run.table["feasible"]]
+        met, count = len(estimates), len(run.table)
+        best = sign * (sign * estimates).max() if met else None
+    tenths = 1000 * met // count  # of a per cent, and never rounded up to all
+    return f"{tenths / 10:g}%" if tenths or not met else f"{met} of {count:,}", best
 
 
 def _estimates(each: Series, feasible_only: bool) -> NDArray:

@@ -49,7 +49,7 @@ def _unlike(drawn: Sequence[Panel], panels: Iterable[Panel]) -> Iterator[Row]:
 
 def _figures(part: Run, names: Sequence[str]) -> TextTable:
     problem, table = part.problem, part.table
-    lines = [("Meets the brief", *("yes" if met else "no" for met in table["feasible"]), "")]
+    lines = [("Meets the brief", *tables.verdicts(part), "")]
     if (table["verification"] != "").any():
         lines.append(("Verification", *table["verification"].replace("", "not tried"), ""))
     lines += [

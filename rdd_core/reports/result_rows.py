@@ -98,7 +98,7 @@ def _ranking(run: Run, title: str, places: list[int], names: Sequence[str]) -> P
     if not problem.brief.pareto:
         columns[problem.objective_title] = part["objective"]
     columns |= {problem.title(goal.metric): part[goal.metric] for goal in problem.brief.objectives}
-    columns |= {"Meets the brief": part["feasible"], "Solver": part["solver"]}
+    columns |= {"Meets the brief": tables.verdicts(Run(part, run.record)), "Solver": part["solver"]}
     for column, heading in (("verification", "Verification"), ("unmet", "Limits broken")):
         if (part[column] != "").any():
             columns[heading] = part[column]

@@ -11,7 +11,8 @@ import torch
 from rdd_core.domain import Fidelity
 from rdd_core.problems.problem import Problem
 from rdd_core.reports.series import TRAINING
-from rdd_core.results.run import VERIFIED, Run
+from rdd_core.results.record import VERIFIED
+from rdd_core.results.run import Run
 
 XGBOOST, PHYSICS = REWARDS = "XGBoost", "physics"
 PRETRAINED = "Pre-trained"

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from rdd_core.domain import Fidelity
 from rdd_core.formats.numbers import format_number
 from rdd_core.problems.problem import Bound, Problem
 from rdd_core.reports.words import with_unit
-from rdd_core.results.run import VERIFIED, Run
+from rdd_core.results.record import VERIFIED
+from rdd_core.results.run import Run
 
 
 @dataclass(frozen=True)
@@ -93,16 +95,13 @@ def side_by_side(run: Run, with_reference: bool = False) -> tuple[pd.DataFrame, 
     """The figures and the margins as text, a column a design. A reference is the last design."""
     problem, objective = run.problem, run.table["objective"].to_numpy()
     rows = {
-        "Meets the brief": ["yes" if met else "no" for met in run.table["feasible"]],
+        "Meets the brief": verdicts(run),
+        "Solver": list(run.table["solver"]),
         f"Objective: {problem.objective_title}": figures(objective),
     }
-    if with_reference and objective[-1] and np.isfinite(objective[-1]):
-        gains = problem.sign * (objective[:-1] - objective[-1]) / abs(objective[-1])
-        words = [
-            f"{abs(g):.1%} {'better' if g >= 0 else 'worse'}" if np.isfinite(g) else "–"
-            for g in gains
-        ]
-        rows["Against the reference"] = [*words, ""]
+    if with_reference:
+        *others, reference = (row for _, row in run.table.iterrows())
+        rows["Against the reference"] = [*(_gain(problem, row, reference) for row in others), ""]
     found = {problem.title(c): figures(run.table[c]) for c in problem.reported_columns()}
     rows |= {title: cells for title, cells in found.items() if title != problem.objective_title}
     margins = zip(problem.bounds, run.margins().to_numpy().T, strict=True)
@@ -112,6 +111,22 @@ def side_by_side(run: Run, with_reference: bool = False) -> tuple[pd.DataFrame, 
         pd.DataFrame(list(rows.values()), list(rows), columns),
         pd.DataFrame(list(slack.values()), list(slack), columns),
     )
+
+
+def verdicts(run: Run) -> list[str]:
+    """Whether each design meets the brief, in a word or two."""
+    doubtful = ~run.table["verification"].isin(("", VERIFIED))
+    return np.select([~run.table["feasible"], doubtful], ["no", "not confirmed"], "yes").tolist()
+
+
+def _gain(problem: Problem, row: pd.Series, reference: pd.Series) -> str:
+    """How a design's objective stands against the reference's, by a solver that has both."""
+    column = "objective" if row["solver"] == reference["solver"] else "estimate"
+    if not reference[column] or not np.isfinite(difference := row[column] - reference[column]):
+        return "–"
+    gain = problem.sign * difference / abs(reference[column])
+    text = f"{abs(gain):.1%} {'better' if gain >= 0 else 'worse'}"
+    return text if column == "objective" else f"{text}, by {problem.domain.solvers[Fidelity.FINAL]}"
 
 
 def margin_title(problem: Problem, bound: Bound) -> str:

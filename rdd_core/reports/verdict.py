@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from rdd_core.results.run import VERIFIED, Run
+from rdd_core.results.record import VERIFIED
+from rdd_core.results.run import Run
+from rdd_core.results.verdicts import compare_best
 
 
 def with_tone(run: Run) -> tuple[str, Literal["success", "info", "warning"]]:
@@ -13,8 +15,10 @@ def with_tone(run: Run) -> tuple[str, Literal["success", "info", "warning"]]:
     if best["verification"] not in ("", VERIFIED):
         doubt = best["verification"].rstrip(".")
         return f"{text} The best could not be verified: {doubt}.", "warning"
-    to_beat = record.start.objective if record.start else record.training and record.training.best
-    ranked = bool(problem.brief.objectives) and not problem.brief.pareto
-    if ranked and to_beat is not None and problem.sign * (best["objective"] - to_beat) <= 0:
+    versus, ranked = (
+        compare_best(best, record),
+        problem.brief.objectives and not problem.brief.pareto,
+    )
+    if ranked and versus and problem.sign * (versus.ours - versus.theirs) <= 0:
         return f"{text} That is no better.", "info"
     return text, "success"

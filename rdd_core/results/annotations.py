@@ -35,9 +35,9 @@ def read(folder: Path) -> Annotations:
 
 def read_checked(folder: Path) -> Annotations:
     """As `read`, but a damaged or newer file raises InputError."""
-    if not (folder / NOTES).exists():
+    if not (path := storage.current(folder / NOTES)).exists():
         return Annotations()
-    match storage.read_record(folder / NOTES):
+    match storage.read_record(path):
         case {"name": str(name), "stars": list(stars)} if all(type(s) is int for s in stars):
             return Annotations(name, tuple(stars))
     raise storage.damaged(folder / NOTES)
@@ -53,7 +53,7 @@ def rename(folder: Path, name: str) -> None:
             raise InputError(f"{folder.name} comes with RDD, and cannot be renamed.")
         if not any((folder / record).is_file() for record in workspace.RECORDS.values()):
             raise InputError(f"There is no run or model in {folder}.")
-        write(folder, replace(read_checked(folder), name=name))
+        _write(folder, replace(read_checked(folder), name=name))
 
 
 def star(folder: Path, rows: Iterable[int], on: bool = True) -> None:
@@ -65,7 +65,7 @@ def star(folder: Path, rows: Iterable[int], on: bool = True) -> None:
             raise InputError(f"The run has ranks 1 to {count:,}, and no rank {outside[0] + 1}.")
         before = read_checked(folder)
         stars = rows.union(before.stars) if on else set(before.stars) - rows
-        write(folder, replace(before, stars=tuple(sorted(stars))))
+        _write(folder, replace(before, stars=tuple(sorted(stars))))
 
 
 def shortlist() -> dict[Path, tuple[int, ...]]:
@@ -78,5 +78,10 @@ def lock() -> FileLock:
     return FileLock(storage.home() / ".notes.lock")
 
 
-def write(folder: Path, content: Annotations) -> None:
-    storage.write_file(folder / NOTES, storage.record(asdict(content)))
+def files(content: Annotations) -> dict[str, bytes]:
+    """The annotations as a folder holds them, by file name."""
+    return {NOTES: storage.record(asdict(content))}
+
+
+def _write(folder: Path, content: Annotations) -> None:
+    storage.write_file(storage.current(folder / NOTES), files(content)[NOTES])

@@ -13,6 +13,7 @@ from rdd_core.problems.problem import Problem
 from rdd_core.results import scoring
 from rdd_core.results.record import AS_GIVEN, Record
 from rdd_core.results.run import Run
+from rdd_core.results.verifying import verify_rows
 from rdd_core.runtime import workspace
 from rdd_core.runtime.progress import OnProgress, silent
 from rdd_core.views import Designs
@@ -20,17 +21,22 @@ from rdd_core.views import Designs
 _TRAINING_SAMPLE = 600
 
 
-def evaluate(problem: Problem, designs: Designs) -> Run:
-    """Score designs by the final solver, as they are and in their own order."""
+def evaluate(problem: Problem, designs: Designs, *, verify: bool = False) -> Run:
+    """Score designs by the final solver, as they are and in their own order.
+
+    Args:
+        verify: then have the domain's verifier, if it is installed, judge every one of them.
+    """
     x = torch.tensor(designs.parameters, dtype=torch.float32)
-    values = problem.measure(x, Fidelity.FINAL, problem.reported_columns())
-    table = pd.DataFrame(designs.parameters, columns=list(problem.domain.parameters)).assign(
-        **{name: column.double().numpy() for name, column in values.items()},
-        objective=problem.objective(values).double().numpy(),
-        feasible=problem.feasible(values).numpy(),
-    )
+    figures = scoring.as_frame(problem.measure(x, Fidelity.FINAL, problem.reported_columns()))
+    parameters = pd.DataFrame(designs.parameters, columns=list(problem.domain.parameters))
     solvers = scoring.column_solvers(problem)
-    return Run(table, Record(**AS_GIVEN.model_dump(), brief=problem.brief, solvers=solvers))
+    record = Record(**AS_GIVEN.model_dump(), brief=problem.brief, solvers=solvers)
+    table = scoring.joined_columns(parameters, figures)
+    run = scoring.judge(scoring.unverified(problem, table, record))
+    if verify and (verifier := problem.domain.verifier):
+        return verify_rows(run, verifier, list(range(len(x))))
+    return run
 
 
 def conform(problem: Problem, parameters: NDArray) -> NDArray:

@@ -11,6 +11,8 @@ from rdd_core.problems.summary import TrainingSummary
 from rdd_core.runtime import storage, workspace
 
 RECORD = workspace.RECORDS["runs"]
+VERIFIED = "verified"
+"""What a run's table says of a design that its verifier has measured."""
 
 
 class Origin(BaseModel, frozen=True):
@@ -44,11 +46,13 @@ class StartResult(BaseModel, frozen=True):
 
     Attributes:
         fit: how far the design moves when the model encodes and decodes it.
+        estimate: its objective by the domain's final solver, also once it is verified.
     """
 
     fit: float | None = None
     solver: str
     objective: float | None
+    estimate: float | None = None
     metrics: dict[str, float]
 
 
@@ -61,7 +65,7 @@ class Record(Origin, frozen=True):
         training: the figures to beat, if the designs were compared with the training data.
         data: the card of the user's data, so that the run opens where that data is not stored.
         notes, warnings: on that data, and on how far its predictions can be trusted.
-        closest_rank: 1 if any design meets the brief, and else the rank of the nearest miss.
+        closest_rank: the rank of the best design, or of the nearest miss if none meets the brief.
     """
 
     brief: Brief
@@ -90,7 +94,7 @@ class Record(Origin, frozen=True):
 def read_record(folder: Path) -> Record:
     """The record of the run in a folder. One that is damaged raises InputError."""
     try:
-        return Record.model_validate(storage.read_record(folder / RECORD))
+        return Record.model_validate(storage.read_record(storage.current(folder / RECORD)))
     except ValidationError as errors:
         entry = errors.errors()[0]["loc"][0]
         raise InputError(

@@ -11,14 +11,13 @@ import torch
 
 from rdd_core import registry
 from rdd_core.formats.files import csv_bytes
-from rdd_core.formats.numbers import format_number
 from rdd_core.problems.problem import Problem, Values, bind
+from rdd_core.results import verdicts
 from rdd_core.results.record import RECORD, Record
 from rdd_core.runtime import storage
 from rdd_core.views import Designs
 
 TABLE = "designs.csv"
-VERIFIED = "verified"
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,9 @@ class Run:
         verification: "verified", or why the verifier failed; empty if it was not tried.
         estimate: the objective by the domain's final solver, also in verified rows.
         sample: the design's place in the order of making, which stays when ranks change.
-        pareto: with two traded objectives, whether the design is on the front.
+        pareto: with two traded objectives, whether the design is on the front. If any designs are
+            verified, the front is among those alone.
+        rank: 1 for the best.
     """
 
     table: pd.DataFrame
@@ -86,42 +87,13 @@ class Run:
         return pd.DataFrame(rows, columns=columns).sort_values("met_by", kind="stable")
 
     def verdict(self) -> str:
-        """In a sentence or two: what was achieved, or what stood in the way; and any warning."""
-        return " ".join([self._outcome(), *self.record.warnings])
-
-    def _outcome(self) -> str:
-        table, title = self.table, self.problem.objective_title
-        met = int(table["feasible"].sum())
-        if met:
-            best, training = table.iloc[0], self.record.training
-            text = f"{met:,} of {len(table):,} designs meet the brief. "
-            if self.problem.brief.pareto:
-                return text + f"{table['pareto'].sum()} of them form the Pareto front."
-            doubt = best.get(f"{self.problem.columns[0]}_uncertainty", np.nan)
-            alone = len(self.problem.brief.objectives) == 1
-            spread = f" ± {doubt:.2g}" if alone and np.isfinite(doubt) else ""
-            text += f"{title}: best {format_number(best['objective'])}{spread} ({best['solver']})"
-            if (start := self.record.start) and start.objective is not None:
-                text += f", against {format_number(start.objective)} ({start.solver}) for the start"
-            elif training and training.best is not None:
-                text += f", against {format_number(training.best)} ({training.best_solver})"
-                text += " in training"
-            return text + "."
-        rank, obstacles = self.record.closest_rank, self.obstacles()
-        misses = [
-            f"{row.limit} (it has {format_number(row.closest_design)}; met by {row.met_by:.0%})"
-            for row in obstacles[obstacles["blocks"]].head(6).itertuples()
-        ]
-        broken = {
-            bound.column for bound in self.problem.bounds if bound.label in table["unmet"][rank - 1]
-        }
-        guards = self.problem.domain.own_data.guards
-        remedies = [f" {guards[name]}" for name in sorted(broken)] if broken <= {*guards} else []
-        return (
-            f"No design meets the brief. The closest, rank {rank} ({table['solver'][rank - 1]}), "
-            f"breaks {'; '.join(misses) or 'no limit, but has no value for the objective'}."
-            f"{''.join(remedies)}"
-        )
+        """In a few sentences: what was achieved, or what stood in the way; and any warning."""
+        table, record, problem = self.table, self.record, self.problem
+        if table["feasible"].any():
+            outcome = verdicts.success(table, record, problem)
+        else:
+            outcome = verdicts.miss(table, record, problem, self.obstacles())
+        return " ".join([outcome, *verdicts.start_conflicts(record, problem), *record.warnings])
 
     def files(self) -> dict[str, bytes]:
         """The content of the run's folder, by file name."""

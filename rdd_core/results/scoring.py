@@ -11,8 +11,8 @@ from rdd_core.problems import baseline as baselines
 from rdd_core.problems import measurements
 from rdd_core.problems.baseline import Baseline
 from rdd_core.problems.problem import Problem, Values
-from rdd_core.results.record import Origin, Record, StartResult
-from rdd_core.results.run import VERIFIED, Run
+from rdd_core.results.record import VERIFIED, Origin, Record, StartResult
+from rdd_core.results.run import Run
 from rdd_core.runtime.progress import OnProgress, Progress
 from rdd_core.search.fitness import on_front
 
@@ -24,7 +24,7 @@ def score(baseline: Baseline, x: Tensor, origin: Origin, on_progress: OnProgress
     for index, block in enumerate(blocks := x.split(max(256, len(x) // 50))):
         on_progress(Progress(index / len(blocks), f"Scoring by {solver}"))
         parts.append(as_frame(problem.measure(block, Fidelity.FINAL, columns)))
-    table = _parameters(problem, x).assign(**pd.concat(parts, ignore_index=True))
+    table = joined_columns(_parameters(problem, x), pd.concat(parts, ignore_index=True))
     limited = [c for c in columns if c in problem.domain.parameters]
     table[limited] = shortest_decimals(table[limited].to_numpy())
     levels = [(b.column, b.level) for b in problem.bounds if b.column in limited]
@@ -44,10 +44,9 @@ def score(baseline: Baseline, x: Tensor, origin: Origin, on_progress: OnProgress
     )
     if problem.brief.start:
         values = problem.measure(problem.start(x.device), Fidelity.FINAL, columns)
-        record = record.changed(start=start_result(problem, values, solver))
-    table = table.assign(sample=np.arange(len(table)), solver=solver, verification="")
-    table["estimate"] = problem.objective(Run(table, record).values()).numpy()
-    return rank(Run(table, record))
+        start = start_result(problem, values, solver)
+        record = record.changed(start=start.model_copy(update={"estimate": start.objective}))
+    return rank(unverified(problem, table, record))
 
 
 def with_simulations(run: Run, values: pd.DataFrame, failures: list[str], simulator: str) -> Run:
@@ -66,31 +65,49 @@ def _parameters(problem: Problem, x: Tensor) -> pd.DataFrame:
     return pd.DataFrame(values, columns=list(problem.domain.parameters))
 
 
-def rank(run: Run) -> Run:
-    """Judge the table's own numbers, and sort: feasible first, then verified, then by objective."""
+def judge(run: Run) -> Run:
+    """Work out each design's objective and verdict from the table's own numbers."""
     problem, values = run.problem, run.values()
     labels = np.array([bound.label for bound in problem.bounds])
-    table = run.table.assign(
-        objective=problem.objective(values).numpy(),
-        feasible=problem.feasible(values).numpy(),
-        unmet=["; ".join(labels[~met]) for met in (problem.slack(values) >= 0).numpy()],
-    )
-    reward = baselines.of(problem, torch.device("cpu")).reward
-    fitness = reward.fitness(values)
+    verdicts = {
+        "objective": problem.objective(values).numpy(),
+        "feasible": problem.feasible(values).numpy(),
+        "unmet": ["; ".join(labels[~met]) for met in (problem.slack(values) >= 0).numpy()],
+    }
+    return Run(run.table.copy().assign(**verdicts), run.record)
+
+
+def rank(run: Run) -> Run:
+    """Judge the designs and sort them.
+
+    Those that meet the brief come first: the verified ones, and then the others, each by their
+    objective. The rest follow, the nearest miss first.
+    """
+    problem, table = run.problem, judge(run).table
+    fitness = baselines.of(problem, torch.device("cpu")).reward.fitness(run.values())
+    feasible, verified = table["feasible"], table["verification"] == VERIFIED
     if problem.brief.pareto:
+        rivals = feasible & verified if (feasible & verified).any() else feasible  # of one solver
         table["pareto"] = False
-        # An estimate never pushes a verified design off the front.
-        for rivals in (table["feasible"], table["feasible"] & (table["verification"] == VERIFIED)):
-            table.loc[rivals, "pareto"] = on_front(fitness.gains[rivals.tolist()]).numpy()
-    keys = [
-        -problem.sign * table["objective"],
-        table["verification"] != VERIFIED,
-        ~table["feasible"],
-    ]
-    order = np.lexsort(keys)
-    closest = 0 if table["feasible"].any() else int(fitness.penalty()[order].argmin())
-    return Run(
-        table.iloc[order].reset_index(drop=True), run.record.changed(closest_rank=closest + 1)
+        table.loc[rivals, "pareto"] = on_front(fitness.gains[rivals.tolist()]).numpy()
+    shortfall = np.where(feasible, 0, fitness.penalty().numpy())
+    order = np.lexsort([-problem.sign * table["objective"], ~verified, shortfall, ~feasible])
+    table = table.iloc[order].reset_index(drop=True).assign(rank=np.arange(1, len(table) + 1))
+    return Run(table, run.record.changed(closest_rank=1))
+
+
+def unverified(problem: Problem, table: pd.DataFrame, record: Record) -> Run:
+    """The run of a table of parameters and figures, all by the domain's final solver."""
+    solver = problem.domain.solvers[Fidelity.FINAL]
+    table = table.copy().assign(sample=np.arange(len(table)), solver=solver, verification="")
+    estimate = problem.objective(Run(table, record).values()).numpy()
+    return Run(table.assign(estimate=estimate), record)
+
+
+def joined_columns(parameters: pd.DataFrame, figures: pd.DataFrame) -> pd.DataFrame:
+    """Parameters and figures side by side. A parameter that has a limit is among both."""
+    return pd.concat(
+        [parameters, figures.drop(columns=parameters.columns, errors="ignore")], axis=1
     )
 
 

@@ -1,6 +1,5 @@
 """Runs on disk."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from rdd_core.errors import InputError
 from rdd_core.formats.files import csv_text, plain_text
 from rdd_core.problems.problem import Problem
 from rdd_core.results import annotations
-from rdd_core.results.record import read_record
+from rdd_core.results.record import VERIFIED, read_record
 from rdd_core.results.run import TABLE, Run
 from rdd_core.runtime import storage
 
@@ -22,13 +21,12 @@ _WORDS = ("solver", "verification", "unmet")
 def renew_run(folder: Path, run: Run) -> None:
     """Put a run that has grown in place of its earlier self. Stars follow their designs."""
     with annotations.lock():
-        before = annotations.read(folder)
-        samples = _samples(folder, before.stars) if before.stars else []
-        for name, data in run.files().items():
-            storage.write_file(folder / name, data)
-        if samples:
+        files, before = run.files(), annotations.read(folder)
+        if before.stars:
+            samples = load_run(folder).table["sample"].iloc[list(before.stars)]
             rows = run.table.index[run.table["sample"].isin(samples)]
-            annotations.write(folder, replace(before, stars=tuple(rows.tolist())))
+            files |= annotations.files(replace(before, stars=tuple(rows.tolist())))
+        storage.replace_files(folder, files)
 
 
 def load_run(folder: Path) -> Run:
@@ -36,17 +34,25 @@ def load_run(folder: Path) -> Run:
     record = read_record(folder)
     problem = Run(pd.DataFrame(), record).problem
     try:
-        table = _table(folder / TABLE, problem)
+        table = _table(storage.current(folder / TABLE), problem)
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"The run in {folder} is damaged: {TABLE} cannot be read.") from error
     if len(table) != record.settings.get("count"):
         raise InputError(f"The run in {folder} is damaged: {TABLE} has lost or gained rows.")
-    return Run(table, record)
+    return Run(_in_rank_order(table, problem), record)
 
 
-def _samples(folder: Path, rows: Sequence[int]) -> list[int]:
-    """The `sample` of these rows of a saved run, which stays when its ranks change."""
-    return pd.read_csv(folder / TABLE, usecols=["sample"])["sample"][list(rows)].tolist()
+def _in_rank_order(table: pd.DataFrame, problem: Problem) -> pd.DataFrame:
+    """The rows as they were ranked, whatever a spreadsheet has sorted them by since.
+
+    A table with no `rank` column was ranked by feasibility, verification and objective.
+    """
+    if "rank" in table:
+        order = table["rank"].argsort(kind="stable")
+    else:
+        merit, unverified = problem.sign * table["objective"], table["verification"] != VERIFIED
+        order = np.lexsort([table["sample"], -merit, unverified, ~table["feasible"]])
+    return table.iloc[order].reset_index(drop=True)
 
 
 def _table(path: Path, problem: Problem) -> pd.DataFrame:
@@ -64,11 +70,12 @@ def _table(path: Path, problem: Problem) -> pd.DataFrame:
     table = cells.to_pandas().rename(columns=plain_text)
     empty = [plain_text(field.name) for field in cells.schema if field.type == pyarrow.null()]
     table[empty] = np.nan
+    table = table.copy()  # in one block, which pandas is much quicker with
     table[list(_WORDS)] = table[list(_WORDS)].map(plain_text)
     for name, labels in choices.items():
         codes = {csv_text(label): float(code) for code, label in enumerate(labels)}
         table[name] = table[name].map(codes.__getitem__).astype(float)
-    needed = {*problem.domain.parameters, *numbers, "feasible", "sample"}
+    needed = {*problem.domain.parameters, *numbers, "feasible", "sample", *({"rank"} & {*table})}
     if not needed <= {*table.select_dtypes(["number", "bool"])}:
         raise ValueError("a column is missing, or holds text in place of numbers")
     return table

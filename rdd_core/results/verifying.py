@@ -4,12 +4,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rdd_core.domain import Fidelity
 from rdd_core.domain.parts import Verifier
+from rdd_core.problems import baseline as baselines
 from rdd_core.problems.problem import Problem, Values
-from rdd_core.results.run import VERIFIED, Run
-from rdd_core.results.scoring import as_frame, rank, start_result
+from rdd_core.problems.summary import TrainingSummary
+from rdd_core.results.record import VERIFIED, StartResult
+from rdd_core.results.run import Run
+from rdd_core.results.scoring import as_frame, judge, rank, start_result
 from rdd_core.runtime.progress import OnProgress, Progress
 
+_CPU = torch.device("cpu")
+_TRAINING_VERIFIED = 2  # of the best training designs, in case one fails
 _MOST_TRIES = 4  # times the number asked for
 _SMALLEST_BATCH, _LARGEST_BATCH = 4, 12  # keeps the cores busy, and the progress bar moving
 
@@ -18,33 +24,64 @@ def verify(run: Run, top: int, on_progress: OnProgress) -> Run:
     """The run with its best checked by the domain's verifier, if that is installed.
 
     Checks go down the table until `top` designs are confirmed to meet the brief. One that fails
-    to converge, or turns out to break a limit, gives up its place.
+    to converge, or turns out to break a limit, gives up its place. The start, or else the best
+    training design, is checked too.
     """
     problem, verifier = run.problem, run.problem.domain.verifier
     if not verifier or not top:
         return run
-    table, record, queue = run.table.copy(), run.record, _queue(run, top)
-    confirmed = int((table["feasible"] & (table["verification"] == VERIFIED)).sum())
-    while queue and confirmed < top:
+    queue = _queue(run, top)
+    while queue and (confirmed := _confirmed(run)) < top:
         on_progress(Progress(confirmed / top, f"Verifying the best by {verifier.name}"))
         batch = min(max(top - confirmed, _SMALLEST_BATCH), _LARGEST_BATCH)
-        rows, queue = queue[:batch], queue[batch:]
-        values, failures = _ask(verifier, problem, torch.tensor(run.designs(rows).parameters))
-        table.loc[rows, "verification"] = [failure or VERIFIED for failure in failures]
-        converged = np.array([not failure for failure in failures])
-        done = np.array(rows)[converged]
-        table.loc[done, list(values)] = as_frame(values).to_numpy()[converged]
-        table.loc[done, "solver"] = verifier.name
-        confirmed += int(problem.feasible(Run(table.loc[done], record).values()).sum())
-        solvers = record.solvers | dict.fromkeys(values, verifier.name)
-        record = record.changed(verified_solvers=solvers)
+        run, queue = verify_rows(run, verifier, queue[:batch]), queue[batch:]
+    record = run.record
     if record.start:
-        values, failures = _ask(verifier, problem, problem.start(torch.device("cpu")))
-        if not failures[0]:
-            known = {c: torch.tensor([v]) for c, v in record.start.metrics.items()}
-            start = start_result(problem, known | values, verifier.name)
-            record = record.changed(start=start.model_copy(update={"fit": record.start.fit}))
-    return rank(Run(table, record))
+        record = record.changed(start=_verified_start(problem, verifier, record.start))
+    elif record.training and _confirmed(run) and not problem.brief.pareto:
+        record = record.changed(training=_verified_training(problem, verifier, record.training))
+    return rank(Run(run.table, record))
+
+
+def verify_rows(run: Run, verifier: Verifier, rows: list[int]) -> Run:
+    """The run with these rows measured by the verifier and judged again, in the same order."""
+    table = run.table.copy()
+    values, failures = _ask(verifier, run.problem, torch.tensor(run.designs(rows).parameters))
+    table.loc[rows, "verification"] = [failure or VERIFIED for failure in failures]
+    converged = np.array([not failure for failure in failures])
+    done = np.array(rows)[converged]
+    table.loc[done, list(values)] = as_frame(values).to_numpy()[converged]
+    table.loc[done, "solver"] = verifier.name
+    solvers = run.record.solvers | dict.fromkeys(values, verifier.name)
+    return judge(Run(table, run.record.changed(verified_solvers=solvers)))
+
+
+def _confirmed(run: Run) -> int:
+    return int((run.table["feasible"] & (run.table["verification"] == VERIFIED)).sum())
+
+
+def _verified_start(problem: Problem, verifier: Verifier, start: StartResult) -> StartResult:
+    values, failures = _ask(verifier, problem, problem.start(_CPU))
+    if failures[0]:
+        return start
+    known = {column: torch.tensor([value]) for column, value in start.metrics.items()}
+    verified = start_result(problem, known | values, verifier.name)
+    return verified.model_copy(update={"fit": start.fit, "estimate": start.estimate})
+
+
+def _verified_training(
+    problem: Problem, verifier: Verifier, training: TrainingSummary
+) -> TrainingSummary:
+    """The summary with the verifier's own figure to beat, so that a gain is by one solver."""
+    if training.best is None or training.verifier:
+        return training
+    x = baselines.of(problem, _CPU).leaders[0][:_TRAINING_VERIFIED]
+    values = problem.measure(x, Fidelity.FINAL) | _ask(verifier, problem, x)[0]
+    merits = problem.sign * problem.objective(values)[problem.feasible(values)]
+    if not len(merits):
+        return training
+    best = problem.sign * merits.max().item()
+    return training.model_copy(update={"verified_best": best, "verifier": verifier.name})
 
 
 def _queue(run: Run, top: int) -> list[int]:

@@ -7,19 +7,39 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from rdd_core.errors import InputError
+from rdd_core.errors import InputError, notify
 
 
 def pick_device(name: str = "auto") -> torch.device:
-    """The named device; "auto" is CUDA when present and else the CPU."""
+    """The named device; "auto" is CUDA if that works here, and else the CPU."""
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        return device_or_cpu("cuda") if torch.cuda.is_available() else torch.device("cpu")
     kind, _, index = name.partition(":")
     if kind not in ("cpu", "cuda") or not (index or "0").isdecimal():
         raise InputError(f"Unknown device {name!r}: use auto, cpu, cuda or cuda:N.")
     if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
         raise InputError(f"PyTorch finds no CUDA device {name!r} here: use cpu.")
+    if kind == "cuda" and (fault := _kernel_fault(name)):
+        raise InputError(f"This PyTorch cannot compute on {name} ({fault}): use cpu.")
     return torch.device(name)
+
+
+def device_or_cpu(name: str) -> torch.device:
+    """The named device. If it cannot be used, the user is told, and the CPU takes its place."""
+    try:
+        return pick_device(name)
+    except InputError as error:
+        notify(f"{str(error).removesuffix(': use cpu.')}, so the CPU is used.")
+        return torch.device("cpu")
+
+
+def _kernel_fault(name: str) -> str:
+    """Why a device cannot run a kernel, as on a card that is too old for this build of PyTorch."""
+    try:
+        torch.ones(1, device=name).add(1).item()
+    except (RuntimeError, AssertionError) as error:  # a build without CUDA raises the second
+        return str(error).partition("\n")[0]
+    return ""
 
 
 @functools.cache
@@ -88,7 +108,8 @@ def repeated(step: Callable[[], Tensor], generator: torch.Generator) -> Iterator
         main.wait_stream(side)
         yield result
     graph = torch.cuda.CUDAGraph()
-    graph.register_generator_state(generator)
+    if torch.__version__ < "2.14":  # later versions find a graph's generators themselves
+        graph.register_generator_state(generator)
     with torch.cuda.graph(graph, stream=side, capture_error_mode="thread_local"):
         result = step()
     while True:

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from rdd_core.errors import InputError
+from rdd_core.errors import InputError, notify
 from rdd_core.runtime.threads import thread_count
 
 MAX_WORKERS = 4096
@@ -71,6 +71,9 @@ def pool() -> Iterator[Pool]:
     scheduler, workers = _choice.get()
     if scheduler := scheduler or (None if workers else os.environ.get("RDD_SCHEDULER")):
         with _client(scheduler) as client:
+            if not client.nthreads():
+                notify(f"Waiting for workers to join the scheduler at {scheduler}.")
+                client.wait_for_workers(1)
             yield Pool(client, sum(client.nthreads().values()) or 1, True)
         return
     executor = futures.ThreadPoolExecutor(workers or thread_count())

@@ -21,6 +21,7 @@ ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 """The read-only folder that holds app.py, pages, assets and the shipped models."""
 
 _STAGING = ".rdd-draft"
+_NEWER = ".rdd-newer"
 _STALE_SECONDS = (
     3600  # a save takes seconds, so a staging folder this old was left by a killed process
 )
@@ -128,6 +129,30 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         except OSError:
             require_free(folder)  # another writer may have come first
             raise
+
+
+def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Replace several files of a folder as one: readers who use `current` see all new or all old.
+
+    The new files first appear together in a hidden folder, and are then moved out of it one by one.
+    """
+    _move_out(folder / _NEWER)  # those of a process that was killed
+    write_folder(folder / _NEWER, files)
+    _move_out(folder / _NEWER)
+
+
+def current(path: Path) -> Path:
+    """Where the newest version of a file is, even if `replace_files` was killed part way."""
+    newer = path.parent / _NEWER / path.name
+    return newer if newer.is_file() else path
+
+
+def _move_out(newer: Path) -> None:
+    if newer.is_dir():
+        with saving(newer.parent):
+            for file in newer.glob("[!.]*"):
+                file.replace(newer.parent / file.name)
+            shutil.rmtree(newer)
 
 
 def remove_folder(folder: Path) -> None:

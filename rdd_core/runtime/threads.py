@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 
 def thread_count() -> int:
-    """OMP_NUM_THREADS when it is set, else the cores that this process may use."""
-    requested = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    """RDD_THREADS or else OMP_NUM_THREADS if set, and else the cores that this process may use."""
+    setting = os.environ.get("RDD_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
+    requested = setting.split(",")[0].strip()
     if requested.isdecimal() and int(requested) > 0:
         return int(requested)
     if hasattr(os, "sched_getaffinity"):

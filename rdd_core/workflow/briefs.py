@@ -1,22 +1,25 @@
 """Making a brief from what the user gave: a name or a file, and changes to it."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import torch
-
 from rdd_core import registry
 from rdd_core.briefs import editing
 from rdd_core.briefs.loading import load_brief, preset_names
-from rdd_core.briefs.schema import Brief
-from rdd_core.domain import Domain, Fidelity, complete_brief
+from rdd_core.briefs.schema import Brief, Start
+from rdd_core.domain import Domain, complete_brief
 from rdd_core.errors import InputError, unknown
 from rdd_core.formats.files import gather
 from rdd_core.formats.tabular import SUFFIXES
+from rdd_core.problems.checking import check_problem
 from rdd_core.problems.problem import Problem, bind
+from rdd_core.problems.starting import start_from
 from rdd_core.views import Designs
 from rdd_core.workflow.options import BriefLike
+
+_USUAL_DISTANCE = 4  # times that at which designs count as different
 
 
 def as_brief(brief: BriefLike) -> Brief:
@@ -37,7 +40,11 @@ def is_name(brief: str) -> bool:
 
 
 def as_problem(brief: BriefLike) -> Problem:
-    return bind(as_brief(brief))
+    """The problem for new work. A brief that no design could meet raises InputError."""
+    brief = as_brief(brief)
+    problem = bind(brief)
+    check_problem(problem, brief)
+    return problem
 
 
 def amended(
@@ -63,7 +70,7 @@ def amended(
     at_points = {name: v for name, v in conditions.items() if name in rules.point_fields}
     if at_points and not brief.points:
         brief = brief.changed(points=domain.default_brief().points)
-    brief = editing.with_point_conditions(brief, at_points)
+    brief = editing.with_point_conditions(brief, at_points, rules.alternatives)
     brief = editing.with_requirements(editing.with_objectives(brief, minimize, maximize), require)
     return brief.changed(
         targets=brief.targets | dict(targets or {}),
@@ -82,37 +89,24 @@ def started(
 ) -> Brief:
     """The brief of improving on a design: the first of a file, or a library design by name.
 
+    It takes the place of any earlier start. A design of another size than the brief asks for is
+    scaled to that size, and `start.note` says so.
+
     Args:
         distance: how far results may stray; by default four times what makes designs distinct.
-        hold: keep the design's size and duty, such as thickness and lift.
+        hold: keep what the brief leaves open of the design's size and duty, such as its thickness.
         lock: parameters to keep at the design's values.
     """
     brief = as_brief(brief)
     domain = registry.find(brief.domain)
     design = design if isinstance(design, Designs) else find_design(domain, design)
-    parameters = dict(zip(domain.parameters, design.parameters[0].tolist(), strict=True))
-    for name in lock:
-        if name not in parameters:
-            raise unknown("parameter", name, parameters)
-    kept = parameters | {
-        n: labels[round(parameters[n])] for n, labels in domain.own_data.choices.items()
-    }
-    own_limits, x = len(brief.limits), torch.tensor(design.parameters[:1], dtype=torch.float32)
-    brief = complete_brief(domain, brief).changed(
-        start={
-            "name": design.names[0],
-            "distance": 4 * domain.distinct if distance is None else distance,
-            "parameters": parameters,
-        },
-        locked=brief.locked | {name: kept[name] for name in lock},
+    start = Start(
+        name=design.names[0],
+        distance=_checked_distance(domain, distance),
+        parameters=dict(zip(domain.parameters, design.parameters[0].tolist(), strict=True)),
     )
-    problem = Problem(domain, domain.rules.holding(brief, x) if hold else brief)
-    defaults = {
-        index: problem.measure(x, Fidelity.FINAL, [limit.metric])[limit.metric].item()
-        for index, limit in enumerate(problem.brief.limits)
-        if index >= own_limits and limit.metric not in domain.own_data.guards
-    }
-    return editing.with_limits_widened(problem.brief, defaults)
+    domain.rules.check(complete_brief(domain, brief))
+    return start_from(domain, brief, start, hold, lock)
 
 
 def find_design(domain: Domain, name: str | Path) -> Designs:
@@ -124,3 +118,9 @@ def find_design(domain: Domain, name: str | Path) -> Designs:
     if wanted not in library:
         raise unknown("file or library design", str(name), library)
     return views.read(library[wanted]())
+
+
+def _checked_distance(domain: Domain, distance: float | None) -> float:
+    if distance is not None and not 0 < distance < math.inf:
+        raise InputError(f"The distance from the start must be over 0, not {distance:g}.")
+    return _USUAL_DISTANCE * domain.distinct if distance is None else distance

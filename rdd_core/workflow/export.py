@@ -1,13 +1,14 @@
 """The verb `export`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rdd_core import registry
-from rdd_core.errors import InputError, unknown
+from rdd_core.errors import InputError, notify, unknown
 from rdd_core.fields import fill_in
 from rdd_core.formats.files import safe_names
 from rdd_core.results import annotations
 from rdd_core.results.novelty import diverse_rows
+from rdd_core.results.record import VERIFIED
 from rdd_core.results.run import Run
 from rdd_core.runtime import storage, workspace
 from rdd_core.views import Designs
@@ -15,10 +16,15 @@ from rdd_core.workflow import catalogue
 from rdd_core.workflow.option import verb
 from rdd_core.workflow.options import ExportOptions, RunLike
 
+_MOST_NAMED = 3  # of the exported designs that fall short
+
 
 @verb(ExportOptions)
 def export(options: ExportOptions) -> dict[str, bytes]:
-    """Return the files of a run's best, diverse or starred designs, by names that sort by rank."""
+    """Return the files of a run's best, diverse or starred designs, by names that sort by rank.
+
+    If any of them does not meet the brief, a `Notice` warning says so.
+    """
     folder = storage.free_folder(options.out)
     if options.starred and options.diverse:
         raise InputError("Export the starred designs or diverse ones, not both.")
@@ -29,9 +35,7 @@ def export(options: ExportOptions) -> dict[str, bytes]:
     else:
         run, top = catalogue.load(options.run), options.top
         rows = diverse_rows(run, top) if options.diverse else range(min(top, len(run.table)))
-        files = export_designs(
-            run.problem.domain.name, run.designs(rows), options.format, options.options
-        )
+        files = _export_rows(run, rows, options.format, options.options)
     if folder:
         storage.write_folder(folder, files)
     return files
@@ -55,6 +59,34 @@ def export_designs(
     }
 
 
+def shortfall(run: Run, rows: Sequence[int]) -> str:
+    """What to say on exporting these rows of a run; empty if all are sure to meet the brief."""
+    table, sentences = run.table.iloc[list(rows)], []
+    if not run.table["feasible"].any():
+        closest = run.record.closest_rank
+        sentences.append(f"No design of this run meets its brief; rank {closest} is the closest.")
+    doubtful = table["feasible"] & ~table["verification"].isin(("", VERIFIED))
+    reasons = [
+        f"Rank {row + 1} breaks {u}." for row, u in table["unmet"][~table["feasible"]].items()
+    ]
+    reasons += [
+        f"Rank {row + 1} could not be verified: {why.rstrip('.')}."
+        for row, why in table["verification"][doubtful].items()
+    ]
+    if len(reasons) > _MOST_NAMED:
+        reasons[_MOST_NAMED:] = [f"{len(reasons) - _MOST_NAMED:,} more fall short too."]
+    return " ".join([*sentences, *reasons])
+
+
+def _export_rows(
+    run: Run, rows: Sequence[int], format: str | None, options: Mapping[str, float] | None
+) -> dict[str, bytes]:
+    files = export_designs(run.problem.domain.name, run.designs(rows), format, options)
+    if message := shortfall(run, rows):
+        notify(message)
+    return files
+
+
 def _starred(
     source: "RunLike | None", format: str | None, options: Mapping[str, float] | None
 ) -> dict[str, bytes]:
@@ -65,7 +97,7 @@ def _starred(
     for folder in workspace.folders("runs") if source is None else [workspace.find("runs", source)]:
         if rows := annotations.read_checked(folder).stars:
             run, prefix = catalogue.load(folder), f"{folder.name}-" if source is None else ""
-            made = export_designs(run.problem.domain.name, run.designs(rows), format, options)
+            made = _export_rows(run, rows, format, options)
             files |= {prefix + name: data for name, data in made.items()}
     if not files:
         raise InputError("No design is starred: star some in the app, or with `rdd star`.")

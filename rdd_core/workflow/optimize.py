@@ -15,12 +15,13 @@ from rdd_core.workflow.setup import make_run
 def optimize(options: OptimizeOptions) -> Run:
     """Run the whole method: fine-tune, sample under guidance, polish and verify.
 
-    With `algorithm="paper"` it runs Algorithms 1 and 2 as printed, and nothing else.
+    With `algorithm="paper"` it runs Algorithms 1 and 2 as printed, and nothing else. With
+    `verify=0` the verifier is not run at all, not even to correct the search.
     """
 
     def design(setup: Setup, on_progress: OnProgress) -> Tensor:
         problem = setup.problem
-        verifier = problem.domain.verifier
+        verifier = problem.domain.verifier if options.verify else None
         if verifier and not verifier.covers(problem.keys(problem.columns)):
             verifier = None
         plan = optimizer.Plan(options.algorithm, options.effort, options.polish, verifier)

@@ -119,6 +119,7 @@ class RepeatOptions(Options):
 
     run: RunLike
     _: KW_ONLY
+    device: Annotated[str | None, Option("Device", "auto, cpu or cuda (the run's own)")] = None
     out: Folder = None
     report: OnProgress = silent
 

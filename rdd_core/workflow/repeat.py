@@ -11,6 +11,7 @@ from rdd_core.domain import complete_brief
 from rdd_core.errors import InputError
 from rdd_core.results.run import Run
 from rdd_core.runtime import storage, workspace
+from rdd_core.runtime.compute import device_or_cpu
 from rdd_core.workflow import catalogue
 from rdd_core.workflow.command_line import command_line
 from rdd_core.workflow.generate import generate
@@ -27,13 +28,15 @@ _REPEATABLE: dict[str, Callable[..., Run]] = {"generate": generate, "optimize": 
 @verb(RepeatOptions)
 def repeat(options: RepeatOptions) -> Run:
     """Make the run again from its brief, settings, models and seed."""
-    name, arguments = repetition(catalogue.load(options.run))
+    name, arguments = repetition(catalogue.load(options.run), options.device)
     arguments["brief"] = parse_brief(arguments["brief"])
     return _REPEATABLE[name](**arguments, out=options.out, report=options.report)
 
 
-def repetition(run: Run) -> tuple[str, dict[str, Any]]:
+def repetition(run: Run, device: str | None = None) -> tuple[str, dict[str, Any]]:
     """The verb and its arguments as plain data, as `jobs.start` takes them.
+
+    Unless a `device` is given, it is the run's own, or the CPU if that one is not here.
 
     Raises:
         InputError: saying why, if the run cannot be repeated.
@@ -53,7 +56,7 @@ def repetition(run: Run) -> tuple[str, dict[str, Any]]:
         "model": _model(record.model, domain),
         "reward": _reward(record.reward, record.guide),
         "seed": record.seed,
-        "device": record.device,
+        "device": device or str(device_or_cpu(record.device)),
     }
 
 
@@ -66,7 +69,7 @@ def command(run: Run, folder: Path | None = None) -> str:
     Raises:
         InputError: saying why, if the run cannot be repeated.
     """
-    name, options = repetition(run)
+    name, options = repetition(run, run.record.device)
     preset = _preset(run)
     if folder and not preset:
         return command_line("repeat", workspace.reference("runs", folder), {})

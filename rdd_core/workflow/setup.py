@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from rdd_core.diffusion.model import Model
+from rdd_core.domain import physics_version
 from rdd_core.errors import InputError, unknown
 from rdd_core.method import generation, pretraining
 from rdd_core.method.setup import Setup
@@ -104,11 +105,15 @@ def _reward_id(name: str | Path) -> str:
 
 
 def _reward_model(problem: Problem, reward_id: str, on_progress: OnProgress) -> "RewardModel":
-    """The reward model with this id; or, for "xgboost", the problem's newest, fitted if need be."""
+    """The reward model with this id; or, for "xgboost", the problem's newest.
+
+    A new one is fitted if none has learned from this version of the physics.
+    """
     from rdd_core.method import reward_model  # XGBoost takes seconds to import
     from rdd_core.workflow.fit import fit
 
     if reward_id != XGBOOST:
         return reward_model.load(workspace.find("surrogates", reward_id), problem)
-    folder = next(iter(reward_model.stored(problem)), None)
+    version, cards = physics_version(problem.domain), reward_model.stored(problem)
+    folder = next((path for path, card in cards.items() if card.get("physics") == version), None)
     return reward_model.load(folder or fit(problem.brief, report=on_progress)[0], problem)

@@ -25,6 +25,8 @@ def flags(table, prefix="--"):
     for name, value in table.items():
         if isinstance(value, dict):
             yield from flags(value, f"{prefix}{name}.")
+        elif isinstance(value, list):
+            yield from (f"{prefix}{name}={each}" for each in value)
         else:
             yield f"{prefix}{name}={str(value).lower() if isinstance(value, bool) else value}"
 

@@ -25,7 +25,7 @@ EXPECTED = json.loads((FILES / "expected.json").read_bytes())
 
 
 def rows(data):
-    return list(csv.reader(data.decode().splitlines()))
+    return list(csv.reader(data.decode("utf-8-sig").splitlines()))
 
 
 @pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")

@@ -144,3 +144,8 @@ def test_too_few_rows_and_constant_outputs_are_refused(brackets):
         rdd.from_data(brackets.head(5), **ROLES)
     with pytest.raises(InputError, match="nothing to learn"):
         rdd.from_data(pd.DataFrame({"x": np.linspace(0, 1, 20), "y": 1.0}), minimize="y")
+
+
+def test_a_range_that_holds_no_whole_number_is_refused(brackets):
+    with pytest.raises(rdd.InputError, match=r"none lies between 1\.2 and 1\.8"):
+        rdd.from_data(brackets, minimize="Mass", ranges={"Bolts": (1.2, 1.8)})

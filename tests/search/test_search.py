@@ -91,4 +91,4 @@ def test_climbing_starts_again_once_it_has_settled():
     archive = Archive(lambda z: (fitness(z), z), starts, 4096)
     assert starts[-1] not in archive.members.vectors[:16]  # as many as run at once
     list(niches.climb(archive, 90_000, seeded(), 0.002))
-    assert archive.members.vectors[0].item() == pytest.approx(100, abs=0.02)
+    assert archive.members.gains[0].item() > 1.5  # which only the highest hill reaches

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ import torch
 import rdd_core as rdd
 from rdd_core import registry
 from rdd_core.airfoil import xfoil
-from rdd_core.errors import InputError
+from rdd_core.errors import InputError, Notice
 from rdd_core.results.store import load_run
+from rdd_core.runtime import parallel
 from rdd_core.simulation import journal
 
 SOLVER = """
@@ -90,6 +92,20 @@ def test_too_few_results_are_foreseen_or_kept(tmp_path):
 def test_one_loop_has_a_folder_at_a_time(tmp_path):
     with journal.opened(tmp_path, {}), pytest.raises(InputError, match="Another loop"):
         journal.opened(tmp_path, {}).__enter__()
+
+
+def test_a_scheduler_with_no_workers_says_that_it_waits(monkeypatch):
+    client, workers = mock.MagicMock(), {}
+    client.__enter__.return_value, client.nthreads.return_value = client, workers
+    client.wait_for_workers.side_effect = lambda count: workers.update(late=3)
+    monkeypatch.setattr(parallel, "_client", lambda address: client)
+
+    with (
+        pytest.warns(Notice, match="Waiting for workers"),
+        rdd.cluster("x"),
+        parallel.pool() as pool,
+    ):
+        assert pool.size == 3
 
 
 @pytest.fixture(scope="module")

@@ -46,6 +46,20 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing():
         ('domain = "airfoil"\npoints = [{cl = 1, angle = 2}]', "both cl and an angle"),
         ('domain = "airfoil"\npoints = [{reynolds = "high"}]', "must be a number"),
         ('domain = "airfoil"\npoints = [{cl = 1}, {cl = 0}]', "name of its own"),
+        ('domain = "airfoil"\npoints = [{cl = true}]', "must be a number"),
+        ('domain = "airfoil"\npoints = [{weight = 1e308}]', "weight is at most"),
+        ('domain = "airfoil"\nlimits = [{metric = "thickness", min = 12}]', "outside the range"),
+        ('domain = "airfoil"\npoints = [{cl = 0.5}]\ntargets = {cl = 0.8}', "operating point's"),
+        (
+            'domain = "airfoil"\nlimits = [{metric = "thickness", min = 0.1}]\n'
+            "targets = {thickness = 0.08}",
+            "both the limit thickness ≥ 0.1 and the target",
+        ),
+        (
+            'domain = "airfoil"\nlimits = [{metric = "te_gap", min = 0.01}]\nlocked = {te_gap = 0}',
+            "te_gap fixed at 0",
+        ),
+        ('domain = "hull"\nlimits = [{metric = "gm", max = 0.1}]', "default limit gm ≥ 0.15"),
         ('domain = "airfoil"\npareto = true', "two objectives"),
         ('domain = "airfoil"\nlocked = {chord = 1}', "Unknown parameter 'chord'"),
         ('domain = "hull"\ntargets = {draft = 3, depth = 2}', "less than the depth"),
@@ -83,6 +97,27 @@ def test_default_limits_give_way_to_the_briefs_own():
         ("volume_ratio", 0.003),
     } & own
     assert {name for name, _ in limits("default_limits = false")} == {"violation", "draft_ratio"}
+
+
+def test_a_limit_at_one_point_leaves_the_default_at_the_others():
+    problem = briefs.as_problem(rdd.amended("glider", require=["confidence@fast>=0.5"]))
+    levels = {b.column: b.level for b in problem.bounds if b.column.startswith("confidence")}
+    assert levels == {"confidence@fast": 0.5, "confidence@cruise": 0.8, "confidence@thermal": 0.8}
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "replaced"),
+    [
+        ("airfoil-paper", {"cl": 0.8}, "angle"),
+        ("glider", {"angle": 2}, "cl"),
+        ("wind-turbine", {"cl": 1.0}, "angle_of"),
+        ("hull", {"speed": 2}, "froude"),
+        ("kayak", {"froude": 0.3}, "speed"),
+    ],
+)
+def test_a_condition_replaces_its_other_forms(name, given, replaced):
+    for point in briefs.as_problem(rdd.amended(name, conditions=given)).brief.points:
+        assert given.items() <= point.conditions.items() and replaced not in point.conditions
 
 
 def test_the_reward_is_in_spreads_of_the_training_data_and_penalises_broken_limits():

@@ -1,0 +1,109 @@
+"""A run's outcome in words. Figures are set against each other only if one solver gave both."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rdd_core.formats.numbers import format_number
+from rdd_core.problems.measurements import MEASURED
+from rdd_core.problems.problem import DISTANCE, Problem
+from rdd_core.results.record import VERIFIED, Record
+
+_MOST_NAMED = 6  # of the limits that a design breaks
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The objectives of a run's best design and of the one that it should beat, like for like.
+
+    Attributes:
+        solver: what gave the rival's figure.
+        rival: where that design is from, such as "in training".
+        estimated: whether both figures are the final solver's, though one design is verified.
+    """
+
+    ours: float
+    theirs: float
+    solver: str
+    rival: str
+    estimated: bool = False
+
+
+def compare_best(best: pd.Series, record: Record) -> Comparison | None:
+    """Set a run's best row against its start, or else against the best training design."""
+    verified, start, training = best["verification"] == VERIFIED, record.start, record.training
+    if start and start.objective is not None:
+        if start.solver == best["solver"]:
+            return Comparison(best["objective"], start.objective, start.solver, "for the start")
+        solver, estimate = (
+            (start.solver, start.objective) if verified else (best["solver"], start.estimate)
+        )
+        if estimate is None:
+            return None
+        return Comparison(best["estimate"], estimate, solver, "for the start", verified)
+    if not training or training.best is None:
+        return None
+    if verified and training.verified_best is not None:
+        return Comparison(
+            best["objective"], training.verified_best, training.verifier, "in training"
+        )
+    estimated = verified and training.best_solver != MEASURED
+    return Comparison(
+        best["estimate"], training.best, training.best_solver, "in training", estimated
+    )
+
+
+def success(table: pd.DataFrame, record: Record, problem: Problem) -> str:
+    """The outcome of a run in which some designs meet the brief."""
+    best = table.iloc[0]
+    text = f"{table['feasible'].sum():,} of {len(table):,} designs meet the brief."
+    if problem.brief.pareto:
+        front = table[table["pareto"]]
+        return f"{text} {len(front)} of them form the Pareto front, by {front['solver'].iloc[0]}."
+    doubt = best.get(f"{problem.columns[0]}_uncertainty", np.nan)
+    spread = f" ± {doubt:.2g}" if len(problem.brief.objectives) == 1 and np.isfinite(doubt) else ""
+    figure = f"{format_number(best['objective'])}{spread} ({best['solver']})"
+    text = f"{text} {problem.objective_title}: best {figure}"
+    if not (versus := compare_best(best, record)):
+        return f"{text}."
+    theirs = format_number(versus.theirs)
+    if versus.estimated:
+        ours = format_number(versus.ours)
+        return f"{text}. By {versus.solver} it has {ours}, against {theirs} {versus.rival}."
+    return f"{text}, against {theirs} ({versus.solver}) {versus.rival}."
+
+
+def miss(table: pd.DataFrame, record: Record, problem: Problem, obstacles: pd.DataFrame) -> str:
+    """The outcome of a run in which no design meets the brief. See `Run.obstacles`."""
+    closest = table.iloc[record.closest_rank - 1]
+    misses = [
+        f"{row.limit} (it has {format_number(row.closest_design)}; met by {row.met_by:.0%})"
+        for row in obstacles[obstacles["blocks"]].head(_MOST_NAMED).itertuples()
+    ]
+    broken = {bound.column for bound in problem.bounds if bound.label in closest["unmet"]}
+    guards = problem.domain.own_data.guards
+    remedies = [guards[name] for name in sorted(broken)] if broken <= {*guards} else []
+    outcome = (
+        f"No design meets the brief. The closest, rank {record.closest_rank} "
+        f"({closest['solver']}), breaks "
+        f"{'; '.join(misses) or 'no limit, but has no value for the objective'}."
+    )
+    return " ".join([outcome, *remedies])
+
+
+def start_conflicts(record: Record, problem: Problem) -> list[str]:
+    """Sentences on where the start and the brief disagree. The brief holds."""
+    if not (record.start and problem.brief.start):
+        return []
+    figures, guards = record.start.metrics, problem.domain.own_data.guards
+    broken = [
+        f"{bound.label} (it has {format_number(figures[bound.column])})"
+        for bound in problem.bounds
+        if bound.column in figures.keys() - {DISTANCE, *guards}
+        and bound.sign * (figures[bound.column] - bound.level) < 0
+    ]
+    sentences = [problem.brief.start.note] if problem.brief.start.note else []
+    if broken:
+        sentences.append(f"The start itself breaks {'; '.join(broken[:_MOST_NAMED])}.")
+    return sentences
