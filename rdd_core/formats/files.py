@@ -1,10 +1,11 @@
 """Files as bytes in memory: gathering them, unpacking zips, and writing zips and CSV."""
 
+import contextlib
 import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
 
@@ -76,22 +77,26 @@ def unpack(upload: Upload) -> list[Upload]:
         )
         if not names:
             raise InputError(f"{upload.name} holds no files.")
-        try:
-            return [Upload(name, archive.read(name)) for name in names]
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError):
-            raise InputError(
-                f"{upload.name} is damaged or needs a password; zip the files again without one."
-            ) from None
+        return [Upload(name, archive.read(name)) for name in names]
 
 
-def open_zip(upload: Upload) -> zipfile.ZipFile:
-    """Open a zip, or a format built on one, if its contents are within the limits."""
+@contextlib.contextmanager
+def open_zip(upload: Upload) -> Iterator[zipfile.ZipFile]:
+    """Open a zip, or a format built on one, if its contents are within the limits.
+
+    Damage that shows only when an entry is read within the block raises InputError too.
+    """
     try:
-        archive = zipfile.ZipFile(io.BytesIO(upload.data))
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise InputError(f"{upload.name} is damaged, or is not a {upload.suffix} file.") from None
-    _check_sizes(f"{upload.name}, unpacked,", [entry.file_size for entry in archive.infolist()])
-    return archive
+        with zipfile.ZipFile(io.BytesIO(upload.data)) as archive:
+            sizes = [entry.file_size for entry in archive.infolist()]
+            _check_sizes(f"{upload.name}, unpacked,", sizes)
+            yield archive
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError):
+        raise InputError(
+            f"{upload.name} is damaged, needs a password, or is not a {upload.suffix} file."
+        ) from None
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:

@@ -4,6 +4,7 @@ import csv
 import difflib
 import io
 import itertools
+import json
 import re
 import tokenize
 import warnings
@@ -213,7 +214,7 @@ def _parquet(upload: Upload) -> Table:
         file = pq.ParquetFile(io.BytesIO(upload.data))
         _check_shape(file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read().to_pandas(ignore_metadata=True)
-    except (pa.ArrowException, OSError):
+    except (pa.ArrowException, OSError, json.JSONDecodeError, UnicodeDecodeError):
         raise InputError("damaged, or not a Parquet file") from None
     return from_frame(frame.drop(columns="__index_level_0__", errors="ignore"))
 
