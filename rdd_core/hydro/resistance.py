@@ -187,7 +187,7 @@ class Tow:
         still = viscous.form_factor(rest, self.rest.flow.pressure, rest)
         running = viscous.form_factor(body.wetted, flow.pressure, rest)
         form_factor = still + slower * (running - still)
-        pattern = float((wave_spectrum(flow.surface, flow.sources, flow.froude) ** 2).sum())
+        pattern = float((wave_spectrum(flow) ** 2).sum())
         return replace(
             blank,
             wave=unit * slower**2 * (pattern + viscous.breaking_drag(flow)),

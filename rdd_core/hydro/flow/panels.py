@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rdd_core.hydro.cuts import clip, cut
-from rdd_core.hydro.mesh import X, Y, Z, grid_triangles
+from rdd_core.hydro.mesh import X, Y, Z, area_vectors, grid_triangles
 from rdd_core.runtime.kernels import kernel
 
 _HAIR = 1e-5  # keeps a panel apart from its own images
@@ -19,14 +19,15 @@ _LEVELS = 200  # heights at which a section is read
 _END_CLUSTERING = 0.6  # 0 spaces the stations evenly, and 1 as a cosine
 _THIN = 0.04  # of the half-beam: a fin that is thinner attracts few nodes
 _FREEBOARD = 0.04  # of the length: what is higher stays dry
+_TRANSOM_REACH = 0.02  # of the length; `with_dead_water` deals with a longer rake
 _RUDDER_ZONE = 0.2  # of the length, from the stern
 _RUDDER_THICKNESS = 0.12  # of the beam, at most
 _RUDDER_GAP = 0.003  # of the length: the least clear water ahead of a rudder
 
 # Slopes at which a surface turns away from the stream. Flow follows a run of up to 30°, and has
 # left one of 55°. The dead water behind such an edge closes at about 6°.
-ATTACHED_SLOPE = 0.58
-SEPARATED_SLOPE = 1.4
+_ATTACHED_SLOPE = 0.58
+_SEPARATED_SLOPE = 1.4
 _DEAD_WATER_SLOPE = 0.1
 
 
@@ -83,7 +84,7 @@ def wetted_nodes(side: NDArray, stations: int, girth: int) -> NDArray:
     The bow is closed. The last section is left as it is, so a transom stays open.
     """
     wet = clip(side, Z, 0.0)
-    bow, stern = wet[..., X].min() + _HAIR, wet[..., X].max() - _HAIR
+    bow, stern = wet[..., X].min() + _HAIR, _transom_edge(wet) - _HAIR
     even = np.linspace(0, 1, stations + 1)
     share = even + _END_CLUSTERING * ((1 - np.cos(np.pi * even)) / 2 - even)
     x = bow + (stern - bow) * share
@@ -112,8 +113,14 @@ def wetted_nodes(side: NDArray, stations: int, girth: int) -> NDArray:
 
 def separated_share(slope: NDArray) -> NDArray:
     """How fully the flow has left a surface that turns away from it at a slope: 0 to 1."""
-    share = np.clip((slope - ATTACHED_SLOPE) / (SEPARATED_SLOPE - ATTACHED_SLOPE), 0, 1)
-    return share**2 * (3 - 2 * share)
+    return _smooth_step(slope, _ATTACHED_SLOPE, _SEPARATED_SLOPE)
+
+
+def blunt_areas(triangles: NDArray) -> tuple[NDArray, NDArray]:
+    """(m,) the areas of triangles as seen from astern, and the parts that the flow has left."""
+    areas = area_vectors(triangles)
+    aft = np.maximum(areas[:, X], 0)
+    return aft, aft * separated_share(aft / (np.hypot(areas[:, Y], areas[:, Z]) + 1e-30))
 
 
 def with_dead_water(nodes: NDArray) -> NDArray:
@@ -125,10 +132,29 @@ def with_dead_water(nodes: NDArray) -> NDArray:
     body = nodes.copy()
     for i in range(1, len(nodes)):
         left = separated_share(_closing_slope(nodes[i - 1], nodes[i]))
-        limit = ATTACHED_SLOPE + left * (_DEAD_WATER_SLOPE - ATTACHED_SLOPE)
+        limit = _ATTACHED_SLOPE + left * (_DEAD_WATER_SLOPE - _ATTACHED_SLOPE)
         followed = limit / np.maximum(_closing_slope(body[i - 1], nodes[i]), limit)
         body[i, :, 1:] += (1 - followed[:, None]) * (body[i - 1] - nodes[i])[:, 1:]
     return body
+
+
+def _smooth_step(values: NDArray, low: float, high: float) -> NDArray:
+    share = np.clip((values - low) / (high - low), 0, 1)
+    return share**2 * (3 - 2 * share)
+
+
+def _transom_edge(wet: NDArray) -> float:
+    """The x at which a slightly raked or rounded transom begins; without one, the hull's end.
+
+    Such a transom is shorter than a panel, which would take it for a ramp that the flow follows.
+    """
+    cuts = wet[..., X].max() - np.linspace(0, _TRANSOM_REACH, 41)
+    wet = wet[wet[..., X].max(axis=1) > cuts[-1]]
+    fore, aft = wet[..., X].min(axis=1) - _HAIR, wet[..., X].max(axis=1)
+    slices = np.diff(np.clip((aft - cuts[:, None]) / (aft - fore), 0, 1), axis=0)
+    facing, blunt = (slices @ areas for areas in blunt_areas(wet))
+    is_transom = _smooth_step(blunt / (facing + 1e-30), 0.1, 0.5).cumprod()
+    return float(cuts[0] - (cuts[0] - cuts[1]) * (is_transom.sum() + is_transom[0]))
 
 
 def _with_freeboard(side: NDArray) -> NDArray:

@@ -35,8 +35,8 @@ class Resolution:
 
 
 COARSE = Resolution("coarse", 32, 8, ahead=7, beside=48, behind=24, strips=12, wake_strips=2)
-STANDARD = Resolution("standard", 56, 12, ahead=11, beside=72, behind=38, strips=20, wake_strips=3)
-FINE = Resolution("fine", 80, 17, ahead=15, beside=102, behind=54, strips=28, wake_strips=4)
+STANDARD = Resolution("standard", 56, 12, ahead=10, beside=82, behind=38, strips=20, wake_strips=3)
+FINE = Resolution("fine", 80, 17, ahead=14, beside=116, behind=54, strips=28, wake_strips=4)
 
 
 @dataclass(frozen=True)

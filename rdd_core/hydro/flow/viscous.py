@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rdd_core.hydro.cuts import clip
-from rdd_core.hydro.flow.panels import Panels, separated_share
+from rdd_core.hydro.flow.panels import Panels, blunt_areas
 from rdd_core.hydro.flow.potential import BASE_SUCTION, WaveFlow, drawdown
 from rdd_core.hydro.mesh import X, Y, Z, area_vectors
 
@@ -35,11 +35,9 @@ def separation_drag(side: NDArray, nodes: NDArray) -> float:
 
     Those that the body's open stern stands for are left to `transom_drag`.
     """
-    areas = area_vectors(clip(side, Z, 0.0))
-    aft = areas[areas[:, X] > 0]
-    slope = aft[:, X] / np.maximum(np.hypot(aft[:, Y], aft[:, Z]), 1e-3 * aft[:, X])
-    hole = max(-areas[:, X].sum(), 0)  # where the mesh has no transom
-    blunt = 2 * (aft[:, X] @ separated_share(slope) + hole)
+    wet = clip(side, Z, 0.0)
+    hole = max(-area_vectors(wet)[:, X].sum(), 0)  # where the mesh has no transom
+    blunt = 2 * (blunt_areas(wet)[1].sum() + hole)
     return BASE_SUCTION * max(float(blunt) - base_area(nodes), 0)
 
 

@@ -1,45 +1,55 @@
 """Wave resistance from the energy of the waves behind the hull, which cannot be negative.
 
-This is the transverse cut of Eggers, Sharma and Ward (1967), made on many rows at once.
+This is the transverse cut of Eggers, Sharma and Ward (1967), made on many rows at once. Each row's
+elevation is taken apart into cosines across the wake, and a free wave is fitted to each of those.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rdd_core.hydro.flow.potential import WaveFlow
 from rdd_core.hydro.flow.surface import UPWIND, Surface
 
-_WAVES = 48  # transverse wavenumbers in the spectrum
-_CUTS = (0.15, 0.9)  # the share of the wake that is read: clear of the hull and the grid's end
+_WAVES = 48  # transverse wavenumbers ky in the spectrum
+_FIRST_CUT, _LAST_CUT = 0.15, 0.9  # shares of the wake: clear of the hull and of the grid's end
 _MOST_TURN_ACROSS = 2.2  # [rad] of a wave's phase in one strip: shorter waves are the grid's noise
 _MOST_TURN_ALONG = 1.3  # [rad] in one row
 
+# Linear theory has ever shorter and steeper diverging waves, and a finer grid finds more of them.
+# Real ones break at the bow, which `breaking_drag` charges for. So on every grid the spectrum fades
+# out where waves are both an eighth of the ship's length across, and 62° off its track.
+_FADING_WAVENUMBER = 50.0
+_FADING_RATIO = 4.0  # ky over the wavenumber of the transverse waves
 
-def wave_spectrum(surface: Surface, sources: NDArray, froude: float) -> NDArray:
-    """(waves, 2) amplitudes whose squares add up to the wave resistance over ½ρU²L².
 
-    They are linear in the (rows, strips) densities of the raised sources.
+def wave_spectrum(flow: WaveFlow) -> NDArray:
+    """(2 × waves,) amplitudes whose squares add up to the wave resistance over ½ρU²L².
+
+    They are linear in the elevation, and their phase is taken at x = 1.
     """
-    gravity = 1 / froude**2
+    surface, gravity = flow.surface, 1 / flow.froude**2
     wake = slice(surface.stern_row, None)
-    length, edges = surface.length[wake], surface.edges[wake]
-    share = (length.cumsum() - length / 2) / length.sum()
-    window = np.sqrt(np.sin(np.pi * np.clip((share - _CUTS[0]) / (_CUTS[1] - _CUTS[0]), 0, 1)))
-
+    length = surface.length[wake]
     bounds = _highest_wavenumber(surface, gravity) * np.linspace(0, 1, _WAVES + 1) ** 1.5
     ky = (bounds[1:] + bounds[:-1]) / 2
     k = gravity / 2 + np.hypot(gravity / 2, ky)
     kx = np.sqrt(gravity * k)
 
-    across = 2 * np.diff(np.sin(ky[:, None, None] * edges)) / ky[:, None, None]
-    decay = np.exp(-k[:, None, None] * surface.height[wake])
-    rise = (across * decay * sources[wake]).sum(axis=2) / (2 * length)
-
+    strips = 2 * flow.elevation[wake] * np.diff(surface.edges[wake])
+    cuts = (np.cos(ky[:, None, None] * surface.y[wake]) * strips).sum(axis=2)
     turn = _grid_wavenumber(ky, kx, length, gravity) * length
-    wave = np.exp(1j * (turn.cumsum(axis=1) - turn / 2)) * window
-    basis = np.stack([wave.real, wave.imag], axis=2)
-    elevation = (np.linalg.pinv(basis) @ (rise * window)[..., None])[..., 0] / kx[:, None]
+    stern = surface.x[surface.stern_row] - length[0] / 2
+    free_wave = np.exp(1j * (turn.cumsum(axis=1) - turn / 2 + kx[:, None] * (stern - 1)))
+
+    share = (length.cumsum() - length / 2) / length.sum()
+    window = np.sin(np.pi * np.clip((share - _FIRST_CUT) / (_LAST_CUT - _FIRST_CUT), 0, 1))
+    basis = np.stack([free_wave.real, free_wave.imag], axis=1)
+    weighted = basis * window
+    amplitude = np.linalg.solve(weighted @ basis.swapaxes(1, 2), weighted @ cuts[..., None])
+
     energy = gravity * (2 - gravity / k) * np.diff(bounds) / (2 * np.pi)
-    return elevation * np.sqrt(energy)[:, None]
+    energy /= 1 + (ky / np.hypot(_FADING_WAVENUMBER, _FADING_RATIO * gravity)) ** 6
+    return (amplitude[..., 0] * np.sqrt(energy)[:, None]).ravel()
 
 
 def _highest_wavenumber(surface: Surface, gravity: float) -> float:
@@ -50,10 +60,13 @@ def _highest_wavenumber(surface: Surface, gravity: float) -> float:
 
 
 def _grid_wavenumber(ky: NDArray, kx: NDArray, length: NDArray, gravity: float) -> NDArray:
-    """(waves, rows) the complex kx that each wave has on the grid, which damps it a little."""
-    lags = np.arange(len(UPWIND))
+    """(waves, rows) the complex kx that each wave has on the grid, which damps it a little.
+
+    It solves kx D(kx) = g k, where D is what the upwind difference makes of kx. Fitting this wave,
+    and not the exact one, undoes the damping behind the stern.
+    """
     found = kx[:, None] + 0j * length
-    for _ in range(12):  # kx D(kx) = g k, with D the upwind difference's symbol
-        difference = np.exp(-1j * (found * length)[..., None] * lags) @ UPWIND / (1j * length)
-        found *= (gravity * np.sqrt(found**2 + ky[:, None] ** 2) / (found * difference)) ** 0.5
+    for _ in range(5):
+        difference = np.polyval(UPWIND[::-1], np.exp(-1j * found * length)) / (1j * length)
+        found *= np.sqrt(gravity * np.sqrt(found**2 + ky[:, None] ** 2) / (found * difference))
     return found
