@@ -49,6 +49,7 @@ class Resistance:
     froude: float  # on the waterline's length at rest
     solver: str
     wave: float = np.nan  # the wave pattern's, and the breaking bow wave's
+    breaking: float = np.nan  # the second of those
     friction: float = np.nan  # of a flat plate, by the ITTC-57 line
     form: float = np.nan  # the form factor's part of the viscous drag, and separation
     transom: float = np.nan
@@ -191,6 +192,7 @@ class Tow:
         return replace(
             blank,
             wave=unit * slower**2 * (pattern + viscous.breaking_drag(flow)),
+            breaking=unit * slower**2 * viscous.breaking_drag(flow),
             friction=friction,
             form=friction * (form_factor - 1) + unit * self.separation,
             transom=unit * viscous.transom_drag(flow.base.panels.nodes, blank.froude),

@@ -152,8 +152,13 @@ def _transom_edge(wet: NDArray) -> float:
     wet = wet[wet[..., X].max(axis=1) > cuts[-1]]
     fore, aft = wet[..., X].min(axis=1) - _HAIR, wet[..., X].max(axis=1)
     slices = np.diff(np.clip((aft - cuts[:, None]) / (aft - fore), 0, 1), axis=0)
-    facing, blunt = (slices @ areas for areas in blunt_areas(wet))
-    is_transom = _smooth_step(blunt / (facing + 1e-30), 0.1, 0.5).cumprod()
+    attached = slices @ np.subtract(*blunt_areas(wet))
+
+    # What else the sections lose is the transom, whether the mesh has one or is open there.
+    segments, plane = cut(wet, X, cuts[1:])
+    strips = segments[..., Y].mean(axis=1) * np.diff(segments[..., Z])[:, 0]
+    lost = np.diff(abs(np.bincount(plane, strips, len(slices))), prepend=0)
+    is_transom = _smooth_step(1 - attached / np.maximum(lost, 1e-30), 0.1, 0.5).cumprod()
     return float(cuts[0] - (cuts[0] - cuts[1]) * (is_transom.sum() + is_transom[0]))
 
 

@@ -83,8 +83,9 @@ def drawdown(depth: NDArray, froude: float) -> NDArray:
 def solve_waves(base: DoubleBody, froude: float, resolution: Resolution) -> WaveFlow:
     """Add the waves to a double-body flow V, as a small velocity v.
 
-    Bernoulli gives the elevation η = Fn² (h − V·v), with h = (1 − V²) / 2. Water is conserved if
-    ∇·(η V) + Fn² v·∇h = w. That is Dawson's condition, with the term η ∇·V that he left out.
+    Bernoulli gives the elevation η = Fn² (h − V·v), with h = (1 − V²) / 2. The layer of water between
+    z = 0 and η is carried by V and fed from below, so ∇·(η V) = w. Unlike Dawson's own, this form
+    of the condition keeps a wave's energy as it runs from beside the hull into the wake.
     """
     panels, count = base.panels, len(base.sources)
     surface = water_surface(panels.nodes, froude, resolution)
@@ -94,9 +95,9 @@ def solve_waves(base: DoubleBody, froude: float, resolution: Resolution) -> Wave
     head = (1 - (velocity**2).sum(axis=1)) / 2
     divergence, from_transom = _flux_divergence(surface, panels, velocity, froude)
 
-    # Each source's V·v, and its v·∇h − w / Fn².
-    slope = np.c_[gradient(surface, head), np.full(len(head), -1 / froude**2)]
-    directions = np.stack([velocity, slope], axis=1).astype(np.float32)
+    # Each source's V·v, and its −w / Fn².
+    down = np.broadcast_to([0, 0, -1 / froude**2], velocity.shape)
+    directions = np.stack([velocity, down], axis=1).astype(np.float32)
     by_hull = (directions @ from_hull).transpose(1, 0, 2)
     by_lines = line_velocities(points, directions, lines)
     on_hull = line_velocities(panels.centre, np.broadcast_to(np.eye(3), (count, 3, 3)), lines)
