@@ -185,8 +185,12 @@ class Tow:
         allowance = correlation_allowance(reynolds) if self.allowance is None else self.allowance
 
         rest = self.rest.wetted
-        still = viscous.form_factor(rest, self.rest.flow.pressure, rest)
-        running = viscous.form_factor(body.wetted, flow.pressure, rest)
+        still = viscous.form_factor(
+            viscous.friction_shares(self.rest, self.rest.flow.pressure, 0), rest
+        )
+        running = viscous.form_factor(
+            viscous.friction_shares(body, flow.pressure, flow.froude), rest
+        )
         form_factor = still + slower * (running - still)
         pattern = float((wave_spectrum(flow) ** 2).sum())
         return replace(
