@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from pages.widgets.shell import link, starting
+from pages.widgets import startup
+from pages.widgets.common import address
 
 PAGES = {
     "": [
@@ -22,6 +23,6 @@ PAGES = {
 }
 
 page = st.navigation(PAGES, position="top")
-link.follow(page.url_path)
-with starting.loaded(page):
+address.follow(page.url_path)
+with startup.loaded(page):
     page.run()

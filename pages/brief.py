@@ -2,31 +2,40 @@
 
 import streamlit as st
 
-from pages.widgets.asking import choice, editor
-from pages.widgets.shell import frame, link, memo, state
-from pages.widgets.shell.text import escaped
-from pages.widgets.showing import downloads
-from rdd_core import registry
-from rdd_core.briefs.loading import brief_from_toml
+from pages.widgets.brief import editor, overview, sidebar, state
+from pages.widgets.common import address, frame
+from pages.widgets.common.text import escaped
+from pages.widgets.designs import downloads
 from rdd_core.domain import complete_brief
 from rdd_core.reports.words import summary
-from rdd_core.workflow.briefs import as_problem
+from rdd_core.workflow import requests
+from rdd_core.workflow.requests import Request
 
 
 def load() -> None:
     if file := st.session_state["brief_file"]:
         with frame.guarded():
-            state.adopt(brief_from_toml(file.getvalue(), file.name))
-            link.close_run()
+            loaded = Request(brief=requests.read_brief(file.getvalue(), file.name))
+            loaded.domain()  # a brief of an unknown domain is refused before it is taken
+            state.replace(loaded)
+            address.close_run()
 
 
-def discard() -> None:
-    st.session_state["drafts"] = st.session_state.get("drafts", 0) + 1
+def drafted(request: Request) -> Request:
+    """Draw the editor, and return the request with its edits. The address keeps those."""
+    domain = request.domain()
+    brief = editor.edited(domain, state.current().draft or request.brief, state.key("brief"))
+    if complete_brief(domain, brief) == complete_brief(domain, request.brief):
+        st.query_params.pop(state.DRAFT, None)
+        return request
+    if st.query_params.get(state.DRAFT) != (packed := address.pack(brief.to_toml())):
+        st.query_params[state.DRAFT] = packed
+    return request.with_brief(brief)
 
 
 with frame.page("Brief"):
-    original = state.choose_brief()
-    domain = registry.find(original.domain)
+    request = sidebar.choose()
+    domain = request.domain()
     st.sidebar.file_uploader(
         "Or load a brief",
         "toml",
@@ -36,22 +45,24 @@ with frame.page("Brief"):
         help="A TOML file, as this page saves and the commands read.",
     )
     frame.heading("Brief", "Start from the brief in the sidebar, and change what you need.")
-    outcome = st.container()
-    key, problem = f"draft:{memo.token(original)}:{st.session_state.get('drafts', 0)}", None
-    with frame.guarded(outcome):
-        brief = editor.edited(domain, original, key)
-        problem = as_problem(brief)
-    with outcome.container(horizontal=True, vertical_alignment="center"):
+    buttons = st.container(horizontal=True, vertical_alignment="center")
+    faults, laid_over = st.container(), st.container()
+    draft, problem = request, None
+    with frame.guarded(faults):
+        draft = drafted(request)
+        problem = overview.problem_of(draft)
+    with laid_over:
+        overview.changes(draft)
+    with buttons:
         about = "Make this the brief of every page, and go to Generate."
-        if st.button("Use it and generate", type="primary", disabled=not problem, help=about):
-            state.generate(brief)
+        if st.button("Use it and generate", type="primary", help=about) and problem:
+            state.generate(draft)
         if problem:
-            downloads.brief(brief, "Save (.toml)")
-        st.button("Discard changes", on_click=discard, help="Go back to the sidebar's brief.")
+            downloads.brief(draft.combined(), "Save (.toml)")
+        about = "Go back to the sidebar's brief."
+        st.button("Discard changes", on_click=state.replace, args=(request,), help=about)
         if problem:
-            changed = problem.brief != complete_brief(domain, original)
-            choice.publish(brief if changed else original)
-            note = ":orange[**Changed, and not in use yet.**] " * changed
+            note = "" if draft == request else ":orange[**Changed, and not in use yet.**] "
             st.caption(note + escaped(summary(problem)), width="stretch")
     listed = st.expander("The metrics that a brief can name", key="metrics", on_change="rerun")
     if listed.open:

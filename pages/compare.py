@@ -4,15 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets.asking import picker
-from pages.widgets.shell import fields, frame, memo, state
-from pages.widgets.shell.text import escaped
-from pages.widgets.showing import downloads, drawings, onward, tables
+from pages.widgets.brief import overview
+from pages.widgets.common import cache, fields, frame
+from pages.widgets.common.text import escaped
+from pages.widgets.designs import downloads, drawings, picker, shortcuts, verdict
 from rdd_core.problems.problem import Problem
 from rdd_core.reports.words import brief_name
 from rdd_core.views import Designs
 
-MOST = onward.MOST_COMPARED
+MOST = shortcuts.MOST_COMPARED
 
 
 @frame.fragment
@@ -22,16 +22,16 @@ def inspection(problem: Problem, designs: Designs) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = fields.options(views.inspection_fields, f"compare:{domain.name}:inspect")
     st.caption(escaped(domain.caveat))
-    made = memo.token("inspected", problem.brief, designs, options)
+    made = cache.token("inspected", problem.brief, designs, options)
     panels = st.container()
     with st.spinner("Analysing the designs", show_time=True), panels:
-        found = memo.streamed(made, partial(views.inspect, designs, problem.brief, options))
+        found = cache.streamed(made, partial(views.inspect, designs, problem.brief, options))
         drawings.panels(found, "inspection")
     drawings.scene(problem, designs, "scene")
 
 
 with frame.page("Compare"):
-    problem = state.current_problem()
+    problem = overview.current_problem()
     domain, key = problem.domain, f"compare:{problem.domain.name}"
     with st.sidebar:
         st.markdown("**Designs**")
@@ -55,7 +55,7 @@ with frame.page("Compare"):
         st.page_link("pages/generate.py", label="Go to Generate", icon=frame.ARROW)
         st.stop()
 
-    tables.side_by_side(problem, designs, with_reference=bool(chosen and reference))
+    verdict.side_by_side(problem, designs, with_reference=bool(chosen and reference))
     if designs.notes:
         with st.expander("How the files were read"):
             st.text("\n".join(designs.notes[:200]))

@@ -5,9 +5,10 @@ import pandas as pd
 import streamlit as st
 from numpy.typing import NDArray
 
-from pages.widgets.shell import frame, memo, state
-from pages.widgets.shell.text import escaped, number_column
-from pages.widgets.showing import downloads, drawings
+from pages.widgets.brief import overview
+from pages.widgets.common import cache, frame
+from pages.widgets.common.text import escaped, number_column
+from pages.widgets.designs import downloads, drawings
 from rdd_core.reports import charts
 from rdd_core.reports.series import COLOURS, TRAINING
 from rdd_core.reports.words import with_unit
@@ -27,8 +28,8 @@ def filtered(table: pd.DataFrame) -> pd.DataFrame:
     key = f"filter:{domain.name}"
     columns = st.multiselect(
         "Filter by",
-        memo.remembered(
-            memo.token("varying", domain.name),
+        cache.remembered(
+            cache.token("varying", domain.name),
             lambda: list(table.columns[table.min() < table.max()]),
         ),
         format_func=title,
@@ -107,7 +108,7 @@ def listing(kept: pd.DataFrame) -> None:
 
 
 with frame.page("Training data"):
-    domain = state.current_problem().domain
+    domain = overview.current_problem().domain
     frame.heading(f"Training data: {domain.title.lower()}", "What the models learn from.")
     with frame.progress() as report:
         data = domain.dataset(report)

@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from pages.widgets.generating import live
-from pages.widgets.shell import frame
-from pages.widgets.stored import saved
+from pages.widgets.common import frame
+from pages.widgets.generate import live, saved_run
 
 with frame.page("Generate"):
     if run_id := st.query_params.get("run"):
-        saved.show(run_id)
+        saved_run.show(run_id)
     else:
         live.show()

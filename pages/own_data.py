@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pages.widgets.asking import by_hand, choice, loading
-from pages.widgets.shell import frame, state
+from pages.widgets.brief import sidebar
+from pages.widgets.common import frame
+from pages.widgets.own_data import loading, testing
 
 with frame.page("Own data"):
-    brief = state.choose_brief()
-    choice.publish(brief)
+    request = sidebar.choose()
     frame.heading(
         "Own data", "Learn from your designs and what you measured. Files stay on this server."
     )
@@ -15,4 +15,4 @@ with frame.page("Own data"):
     with load, frame.guarded():
         loading.show()
     with test, frame.guarded():
-        by_hand.show(brief)
+        testing.show(request)

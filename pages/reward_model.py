@@ -1,26 +1,24 @@
 """Reward model: train XGBoost to stand in for the physics, and see how well it does."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.generating import sliders
-from pages.widgets.shell import frame, state
-from pages.widgets.shell.text import escaped, number_column
-from pages.widgets.showing import drawings
-from pages.widgets.stored import shelf
-from rdd_core.method import reward_model
-from rdd_core.own_data.domain import measured_domain
+from pages.widgets.brief import overview
+from pages.widgets.common import address, choices, frame
+from pages.widgets.common.text import escaped, number_column
+from pages.widgets.designs import drawings
+from pages.widgets.generate import controls, sliders
+from pages.widgets.runs import listing
 from rdd_core.plots import palette
 from rdd_core.problems.problem import Problem
 from rdd_core.reports import charts
 from rdd_core.reports.words import brief_name
-from rdd_core.results import annotations
-from rdd_core.surrogates.trees import HELD_OUT
+from rdd_core.workflow import columns, models
 from rdd_core.workflow.fit import fit
-from rdd_core.workflow.options import FitOptions
+from rdd_core.workflow.models import StoredModel
+from rdd_core.workflow.options import XGBOOST, FitOptions
 
 HELP = {
     "trees": "More trees fit better, and take longer to train and to ask.",
@@ -46,7 +44,7 @@ def settings() -> dict[str, Any]:
             help=about,
         )
     chosen["split"] = st.radio(
-        f"Hold out {HELD_OUT:.0%} as",
+        "Hold out for testing",
         SPLITS,
         format_func=SPLITS.__getitem__,
         key="xgboost:split",
@@ -66,10 +64,10 @@ def parity(found: dict[str, Any], across: str, up: str, key: str) -> None:
 
 
 def learned(problem: Problem) -> None:
-    """The models that the user's own outputs are predicted by."""
+    """Show how well the models that predict the user's own outputs fit them."""
     frame.heading("Fit to your data", "Each row is predicted by a model that never saw its group.")
     with frame.progress() as report:
-        known = measured_domain(problem.brief).own_data.predictors(report)
+        known = columns.predictors(problem.brief, report)
     for warning in known.warnings():
         st.warning(escaped(warning))
     left, right = st.columns(2)
@@ -121,41 +119,48 @@ def quality(problem: Problem, card: dict[str, Any]) -> None:
         drawings.show(figure.update_yaxes(type="category"), "importances")
 
 
-def stored(cards: dict[Path, dict[str, Any]]) -> Path:
-    """The choice among the brief's reward models, with its name and its deletion."""
+def inspect(model_id: str) -> None:
+    st.session_state["inspected_reward_model"] = model_id
 
-    def label(folder: Path) -> str:
-        words = "{trees} trees of depth {depth}, {split} split".format(**cards[folder]["settings"])
-        return f"{annotations.read(folder).name or words} ({folder.name})"
 
+def choose(stored: dict[str, StoredModel]) -> StoredModel:
+    """Draw the choice among the brief's reward models and the actions on it, and return it."""
+    if st.session_state.get("inspected_reward_model") not in stored:
+        inspect(next(iter(stored)))
+    model = stored[st.session_state["inspected_reward_model"]]
+    labels = {each.id: controls.reward_label(each) for each in stored.values()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        about = "Newest first."
-        folder = st.selectbox("Trained for this brief", list(cards), format_func=label, help=about)
-        shelf.name(folder, 260)
-        if shelf.delete([folder], "reward model"):
+        choices.by_id("Trained for this brief", labels, model.id, inspect, "Newest first.")
+        listing.name(model.folder, 260)
+        if st.button("Use", help="Generate with it as the reward."):
+            controls.use_reward_model(model.id)
+            st.session_state["reward"] = XGBOOST
+            address.close_run()
+            st.switch_page("pages/generate.py")
+        if listing.delete([model.folder], "reward model"):
             st.rerun()
-    return folder
+    return model
 
 
 with frame.page("Reward model"):
-    problem = state.current_problem()
+    problem = overview.current_problem()
     with st.sidebar:
         chosen = settings()
     if problem.domain.own_data.outputs:
         learned(problem)
     frame.heading(
         "Reward model",
-        f"XGBoost learns what “{brief_name(problem)}” needs from the solver. Choose it as the "
-        "reward on Generate, which takes the newest.",
+        f"XGBoost learns what “{brief_name(problem)}” needs from the solver. Choose one as the "
+        "reward on Generate, or press Use.",
     )
     if st.button("Train", type="primary", help="With the sidebar's settings. Stay on this page."):
         with frame.progress() as report:
-            fit(problem.brief, report=report, **chosen)
-    cards = reward_model.stored(problem)
-    if not cards:
+            inspect(fit(problem.brief, report=report, **chosen)[0].name)
+    stored = models.reward_models(problem)
+    if not stored:
         st.info("No reward model has been trained for this brief yet. Press Train.")
         st.stop()
-    card = cards[stored(cards)]
+    card = choose(stored).card
     if card["columns"]:
         quality(problem, card)
     else:

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.shell import frame, memo
-from pages.widgets.shell.text import escaped, number_column
-from pages.widgets.showing import downloads, drawings, onward
-from pages.widgets.stored import kept
+from pages.widgets.common import cache, frame
+from pages.widgets.common.text import escaped, number_column
+from pages.widgets.designs import downloads, drawings, shortcuts
+from pages.widgets.runs import saving
 from rdd_core.domain import parameter_table
 from rdd_core.plots import palette
 from rdd_core.reports.words import brief_name
-from rdd_core.results import annotations
 from rdd_core.results.run import Run
 from rdd_core.views import Designs
+from rdd_core.workflow import catalogue, requests, saved
 
 THUMBNAILS = 24
 
@@ -33,10 +33,10 @@ class Star:
 def by_domain() -> dict[str, list[Star]]:
     """A run that cannot be read gets a message, and does not hide the others."""
     found: dict[str, list[Star]] = {}
-    for folder, rows in annotations.shortlist().items():
+    for folder in saved.starred():
         with frame.guarded():
-            run, source = kept.load(folder), kept.title(folder)
-            stars = [Star(folder, run, source, row) for row in rows]
+            run, source = saved.load(folder), saving.title(folder)
+            stars = [Star(folder, run, source, row) for row in saved.notes(folder).stars]
             found.setdefault(run.problem.domain.name, []).extend(stars)
     return found
 
@@ -66,7 +66,7 @@ def designs(stars: list[Star], rows: list[int]) -> Designs:
 def show(stars: list[Star]) -> None:
     problem = stars[0].run.problem
     table = pd.DataFrame(listed(number, star) for number, star in enumerate(stars, 1))
-    key = memo.token([(star.folder, star.row) for star in stars])
+    key = cache.token([(star.folder, star.row) for star in stars])
     config = {"Value": number_column()}
     event = st.dataframe(table, hide_index=True, column_config=config, key=key, on_select="rerun")
     ticked = sorted(event["selection"]["rows"])
@@ -79,14 +79,17 @@ def show(stars: list[Star]) -> None:
             "shortlist",
             "Download the list (.csv)",
         )
-        onward.compare(problem.domain, chosen, stars[(ticked or [0])[0]].run.problem.brief)
+        first = stars[(ticked or [0])[0]]
+        shortcuts.compare(
+            problem.domain, chosen, requests.behind(first.run.problem.brief, first.folder.name)
+        )
         about = "Take the ticked designs off the shortlist. They stay in their runs."
         if st.button("Unstar", disabled=not ticked, help=about):
             for row in ticked:
-                annotations.star(stars[row].folder, [stars[row].row], on=False)
+                catalogue.star(stars[row].folder, [stars[row].row + 1], on=False)
             st.rerun()
-    first = Designs(chosen.names[:THUMBNAILS], chosen.parameters[:THUMBNAILS])
-    drawings.gallery(problem.domain, first, "starred", palette.colour(0))
+    shown = Designs(chosen.names[:THUMBNAILS], chosen.parameters[:THUMBNAILS])
+    drawings.gallery(problem.domain, shown, "starred", palette.colour(0))
 
 
 with frame.page("Shortlist"):

@@ -2,13 +2,16 @@
 
 import streamlit as st
 
-from pages.widgets.generating import controls, sliders
-from pages.widgets.shell import background, frame, state
-from pages.widgets.shell.text import escaped
+from pages.widgets.brief import overview
+from pages.widgets.common import frame
+from pages.widgets.common.text import escaped
+from pages.widgets.generate import controls, sliders
+from pages.widgets.runs import job_progress
 from rdd_core import jobs
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.problems.problem import Problem
 from rdd_core.reports.words import brief_name
+from rdd_core.workflow.options import XGBOOST
 
 JOBS_SHOWN = 8
 
@@ -20,7 +23,9 @@ def finetuning(problem: Problem) -> None:
     left, right = st.columns(2)
     with left:
         algorithm = controls.algorithm("finetune_algorithm")
-        reward = controls.reward(problem.domain)
+        reward = controls.reward_kind(problem.domain)
+        if reward == XGBOOST:
+            reward = controls.reward_model(problem) or XGBOOST
     with right:
         rounds = st.number_input(
             "Rounds",
@@ -33,7 +38,10 @@ def finetuning(problem: Problem) -> None:
             help="Each round samples designs, scores them, and trains on the better ones.",
         )
         seed = sliders.seed("finetune_seed")
-    if st.button("Start fine-tuning", type="primary", help="It runs in the background."):
+    controls.require_model(problem.domain, model)
+    if reward == XGBOOST:
+        controls.offer_reward_model(problem)
+    elif st.button("Start fine-tuning", type="primary", help="It runs in the background."):
         options = {"model": model, "algorithm": algorithm, "reward": reward, "rounds": rounds}
         title = f"Fine-tuning for {brief_name(problem)}"
         jobs.start("finetune", title, brief=problem.brief.content(), seed=seed, **options)
@@ -67,7 +75,7 @@ def pretraining(domain: Domain) -> None:
 
 
 with frame.page("Training"):
-    problem = state.current_problem()
+    problem = overview.current_problem()
     frame.heading("Training", "Jobs go on if you reload the page, or even restart the server.")
     left, right = st.columns([3, 2], border=True)
     with left, frame.guarded():
@@ -76,19 +84,19 @@ with frame.page("Training"):
         pretraining(problem.domain)
 
     st.markdown("##### Jobs")
-    found = [job for job in jobs.listing().values() if not background.makes_run(job)]
+    found = [job for job in jobs.listing().values() if not job_progress.makes_run(job)]
     if not found:
         st.info("No job has been started yet. Its loss and reward will be plotted here.")
     for index, job in enumerate(found):
         if index == 0 or job.status().active:
             with st.container(border=True):
-                background.follow(job, background.curves)
+                job_progress.follow(job, job_progress.curves)
         elif index < JOBS_SHOWN:
             label = escaped(f"{job.title} ({job.id}): {job.status().state}")
             earlier = st.expander(label, key=f"job:{job.id}", on_change="rerun")
             if earlier.open:
                 with earlier:
-                    background.follow(job, background.curves)
+                    job_progress.follow(job, job_progress.curves)
     if found:
         solver = escaped(problem.domain.solvers[Fidelity.FAST])
         st.caption(f"Rewards are by the fast solver: for the sidebar's brief, {solver}.")

@@ -18,6 +18,11 @@ Item = str | Path
 Entry = dict[str, Any]
 
 
+def home() -> Path:
+    """The user's data folder, in which runs and models are kept."""
+    return storage.home()
+
+
 def runs() -> list[Entry]:
     """The kept runs, newest first. `stars` are ranks; `problem` says why one cannot be read."""
 

@@ -6,8 +6,10 @@ import pytest
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
+from pages.widgets.common import address
 from rdd_core.briefs.schema import Brief
 from rdd_core.runtime.storage import ROOT
+from rdd_core.workflow import requests
 
 
 class App:
@@ -18,9 +20,10 @@ class App:
 
     def __init__(self, brief, page="generate", query=None, **state):
         self.at = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
-        if isinstance(brief, Brief):
-            brief, state = "(own)", state | {"held_briefs": {"(own)": brief}}
-        small = {"chosen_brief": brief, "count": 12, "candidates": 3, "verify": 0}
+        if brief:
+            brief = brief if isinstance(brief, Brief) else requests.known_briefs()[brief]
+            query = {"brief": address.pack(brief.to_toml())} | (query or {})
+        small = {"count": 12, "candidates": 3, "verify": 0}
         for key, value in ((small if brief else {}) | state).items():
             self.at.session_state[key] = value
         self.at.query_params.update(query or {})

@@ -172,7 +172,7 @@ def test_five_tabs_at_once_each_save_their_own_run_and_harm_no_other(page, addre
     changes = [{}, {"seed": 2}, {"candidates": 3}, {"temperature": 5}, {"brief": "glider"}]
     tabs = [page, *(page.context.new_page() for _ in changes[1:])]
     for tab, change in zip(tabs, changes, strict=True):
-        query = usual | change | {"verify": 0, "series": "Guided", "view": "Report"}
+        query = usual | change | {"verify": 0, "airfoil-model": "airfoil", "view": "Report"}
         tab.goto(f"{address}?{urlencode(query)}", wait_until="commit")
     for tab in tabs:
         tab.get_by_text("How it was made").wait_for()

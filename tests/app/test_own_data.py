@@ -79,5 +79,5 @@ def test_a_round_by_hand(app, pipes):
     upload(page, "Your results", "tested.csv", sheet.assign(loss=0.07)).press("Add the results")
 
     assert "Added 3 results from tested.csv" in page.said("success")
-    chosen = store.remembered()[page.at.session_state["chosen_brief"]]
+    chosen = page.at.session_state["current_brief"].request.brief
     assert len(registry.find(chosen.domain).dataset().parameters) == 43

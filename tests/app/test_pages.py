@@ -12,6 +12,7 @@ from rdd_core.workflow.generate import generate
 
 both_domains = pytest.mark.parametrize("brief", ["airfoil-paper", "hull-paper"])
 with_dimensions = pytest.mark.parametrize("brief", ["airfoil-paper", "cutter"])
+PRETRAINED = {"airfoil-model": "airfoil", "hull-model": "hull"}
 
 
 def medians(page):
@@ -29,7 +30,7 @@ def test_the_app_opens_on_the_brief_of_its_data_file(app):
 
 @both_domains
 def test_generate_shows_what_the_workflow_gives_and_guidance_beats_none(app, brief):
-    page = app(brief, candidates=8, series="Guided").run()
+    page = app(brief, candidates=8, query=PRETRAINED).run()
     run = generate(brief, count=12, candidates=8, verify=0)
 
     shown = page.designs()
@@ -45,7 +46,7 @@ def test_generate_shows_what_the_workflow_gives_and_guidance_beats_none(app, bri
 
 @with_dimensions
 def test_the_other_tabs_of_generate_draw(app, brief):
-    page = app(brief, sweep=[1, 2], series="Guided")
+    page = app(brief, sweep=[1, 2], query=PRETRAINED)
     for tab, chart in (
         ("Gallery", "gallery"),
         ("Novelty", "neighbour-0"),
@@ -82,7 +83,7 @@ def test_targets_alone_are_hit_at_the_point_that_the_user_sets(app):
 
 
 def test_results_stay_near_a_library_design_and_are_shown_against_it(app):
-    page = app("airfoil-paper", **{"start:airfoil:source": "Library"}).run()
+    page = app("airfoil-paper", **{"start:0:source": "Library"}).run()
     page.set("selectbox", "Library", "naca2412")
 
     shown = page.designs()
@@ -148,7 +149,7 @@ def test_a_name_stays_text(app):
 def test_a_brief_that_makes_no_sense_gets_a_message_and_cannot_be_used(app):
     page = app("airfoil-paper", "brief").run().set("toggle", "Trade two", True, errors=True)
     assert "pareto needs two objectives" in page.said("error")
-    assert page.control("button", "Use it").disabled
+    assert page.press("Use it", errors=True).control("toggle", "Trade two")
 
 
 @both_domains
@@ -233,7 +234,7 @@ def test_optimise_runs_as_a_job_and_then_opens_its_run(app, finished):
 def test_the_table_is_verified_after_the_plots_are_drawn(app):
     if not (verifier := registry.find("airfoil").verifier):
         pytest.skip("XFOIL is not installed")
-    page = app("airfoil-paper", verify=2, series="Guided").run()
+    page = app("airfoil-paper", verify=2, query=PRETRAINED).run()
     before = medians(page)
     page.at.session_state["check"].future.result(60)
     assert list(page.designs()["solver"][:2]) == [verifier.name] * 2

@@ -52,7 +52,7 @@ def test_a_foreign_origin_is_refused_without_asking_another_host(launched):
 
 
 def test_the_first_page_needs_no_heavy_library():
-    code = "import sys, pages.widgets.shell.starting; print(*sys.modules)"
+    code = "import sys, pages.widgets.startup; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert "streamlit" in loaded
     assert not {"torch", "pandas", "scipy", "numba"} & set(loaded)

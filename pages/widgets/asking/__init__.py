@@ -1,1 +1,0 @@
-"""Saying what is wanted: the brief, its targets and start, and the user's own data."""

@@ -1,0 +1,1 @@
+"""The tab's brief: its one state object, the sidebar's choice, the editor and trial targets."""

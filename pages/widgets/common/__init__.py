@@ -1,0 +1,1 @@
+"""What every page needs: its frame, its address, boxes for numbers, safe text and a cache."""

@@ -1,0 +1,1 @@
+"""Any designs, from a run or not: picking, judging, drawing and downloading them."""

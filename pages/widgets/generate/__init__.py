@@ -1,0 +1,1 @@
+"""The Generate page: sampling as the sliders move, and saved runs."""

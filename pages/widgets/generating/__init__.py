@@ -1,1 +1,0 @@
-"""Sampling as the sliders move."""

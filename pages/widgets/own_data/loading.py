@@ -1,0 +1,175 @@
+"""From uploaded files and a choice of columns to a brief on the user's own data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.widgets.brief import state
+from pages.widgets.common import cache
+from pages.widgets.common.text import escaped
+from pages.widgets.generate import controls
+from rdd_core.formats.files import Upload
+from rdd_core.workflow import columns, data
+from rdd_core.workflow.columns import TABLE, Table
+from rdd_core.workflow.requests import Request
+
+_ROWS_SHOWN = 100
+_GOALS = {"minimize": "Minimise", "maximize": "Maximise"}
+
+
+def show() -> None:
+    kind = st.radio(
+        "The files hold",
+        columns.KINDS,
+        format_func=lambda name: "A table of designs" if name == TABLE else f"{name.title()}s",
+        horizontal=True,
+        help="A table has a design in each row, and at least one measured column.",
+    )
+    uploads, values = _files(kind)
+    if not uploads:
+        return
+    key = cache.token("own", kind, *(p for u in [*uploads, *values] for p in (u.name, u.data)))
+    with st.spinner("Reading"):
+        table = cache.remembered(key, lambda: data.preview(kind, uploads, *values))
+    st.caption(escaped(" ".join([f"Read {len(table.frame):,} rows.", *table.notes])))
+    if len(table.frame.columns):
+        shown = table.frame.head(_ROWS_SHOWN)
+        mixed = [name for name, kind in shown.dtypes.items() if kind.kind == "O"]
+        st.dataframe(shown.astype(dict.fromkeys(mixed, "string")), height=180)
+    choices = _roles(table, kind, key)
+    ready = kind != TABLE or bool(choices.keys() & _GOALS)
+    about = "Learns from the data, which takes seconds, and makes this the brief of every page."
+    if st.button("Use it and generate", type="primary", disabled=not ready, help=about):
+        brief = data.from_data(uploads, domain=kind, values=values or None, **choices)
+        request = Request(brief=brief)
+        controls.diffusion_models(request.domain())
+        state.generate(request)
+
+
+def _files(kind: str) -> tuple[list[Upload], list[Upload]]:
+    """The designs, and any table of values measured on them."""
+    given: tuple[list[Any], list[Any]]
+    if kind == TABLE:
+        given = [st.file_uploader("Your table", help="CSV, Excel, Parquet or npy.")], []
+    else:
+        left, right = st.columns(2)
+        about = "Design files, a zip of them, or a table with a design in each row."
+        designs = left.file_uploader("Your designs", accept_multiple_files=True, help=about)
+        about = "A table with a column of file names, and your measured or computed values."
+        given = list(designs), [right.file_uploader("Their values, if you have any", help=about)]
+    uploads, values = ([Upload(f.name, f.getvalue()) for f in files if f] for files in given)
+    return uploads, values
+
+
+def _roles(table: Table, kind: str, key: str) -> dict[str, Any]:
+    """Draw the choice of each column's role, and return it as arguments of `from_data`."""
+    frame = table.frame
+    kinds = cache.remembered(f"{key}:kinds", lambda: columns.kinds(frame))
+    worded, unfit = kinds.worded, kinds.unfit
+    measured = [name for name in frame if name not in worded]
+    if not measured and kind != TABLE:
+        return {}
+    left, middle, right = st.columns([2, 1, 3], vertical_alignment="bottom")
+    objective = left.selectbox(
+        "Objective",
+        measured,
+        None,
+        key=f"{key}:objective",
+        placeholder="Choose a column" if kind == TABLE else "The built-in physics",
+        help="The measured column to improve. Add more, or trade two, on the Brief page.",
+    )
+    goal = middle.selectbox(
+        "Goal",
+        _GOALS,
+        format_func=_GOALS.__getitem__,
+        key=f"{key}:goal",
+        help="Whether a lower or a higher value of the objective is better.",
+    )
+    outputs = right.multiselect(
+        "Other outputs",
+        [name for name in measured if name != objective],
+        key=f"{key}:outputs",
+        placeholder="None",
+        help="Other measured columns, which follow from a design and cannot be set.",
+    )
+    results = [objective, *outputs] if objective else outputs
+    choices: dict[str, Any] = {"outputs": outputs} | ({goal: [objective]} if objective else {})
+    design: list[str] = []
+    if kind == TABLE and objective:
+        choices |= _design(frame, results, worded, unfit, key)
+        design, worded = choices["design"], [*worded, *choices["categories"]]
+    left, right = st.columns(2)
+    with left:
+        limited = [name for name in [*results, *design] if name not in worded]
+        choices["require"] = _limits(frame, limited, key) if limited else []
+    with right:
+        choices["locked"] = _fixed(table, design, worded, key) if design else {}
+    return choices
+
+
+def _design(
+    frame: pd.DataFrame, results: list[str], worded: list[str], unfit: list[str], key: str
+) -> dict[str, Any]:
+    others = [name for name in frame if name not in results]
+    left, right = st.columns([3, 1])
+    design = left.multiselect(
+        "Design columns",
+        others,
+        [name for name in others if name not in unfit],
+        key=f"{key}:design:{cache.token(results)}",
+        help="What you can choose freely. Take out any column that follows from the others.",
+    )
+    if not design:
+        st.info("Choose at least one design column.")
+        st.stop()
+    categories = right.multiselect(
+        "Numbers that are codes",
+        [name for name in design if name not in worded],
+        key=f"{key}:categories",
+        placeholder="None",
+        help="These are categories, with no order and nothing between them.",
+    )
+    return {"design": design, "categories": categories}
+
+
+def _limits(frame: pd.DataFrame, names: Sequence[str], key: str) -> list[str]:
+    limits = []
+    about = "Bounds on outputs or on design columns."
+    for name in st.multiselect(
+        "Limits on", names, key=f"{key}:limits", placeholder="None", help=about
+    ):
+        for place, sense, word in zip(st.columns(2), (">=", "<="), ("least", "most"), strict=True):
+            with place:
+                level = _number(f"{name} at {word}", frame[name], f"{key}:{sense}:{name}")
+            if level is not None:
+                limits.append(f"{name}{sense}{level}")
+    return limits
+
+
+def _fixed(table: Table, names: Sequence[str], worded: Sequence[str], key: str) -> dict[str, Any]:
+    fixed: dict[str, Any] = {}
+    about = "Design columns to hold at one value, such as a speed or an age."
+    for name in st.multiselect("Fix", names, key=f"{key}:fixed", placeholder="None", help=about):
+        cells, label = table.frame[name], f"{name} fixed at"
+        if name in worded:
+            labels = columns.categories(table, name)
+            fixed[name] = st.selectbox(
+                escaped(label), labels, key=f"{key}:as:{name}", help="Every design gets this value."
+            )
+        else:
+            fixed[name] = _number(label, cells, f"{key}:at:{name}")
+    return {name: value for name, value in fixed.items() if value is not None}
+
+
+def _number(label: str, cells: pd.Series, key: str) -> float | None:
+    seen = "The data has {:g} to {:g}".format(*columns.value_range(cells))
+    return st.number_input(
+        escaped(label),
+        value=None,
+        format="%g",
+        placeholder=seen,
+        key=key,
+        help="In the column's own unit. Leave it empty for none.",
+    )

@@ -1,0 +1,1 @@
+"""A run on the screen and on disk: its plots, table, verification, stars and jobs."""

@@ -1,1 +1,0 @@
-"""What every page stands on: its frame, its address, the tab's state and the shared cache."""

@@ -1,1 +1,0 @@
-"""A run on the screen: plots, tables, drawings and downloads."""
