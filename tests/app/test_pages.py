@@ -219,7 +219,9 @@ def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app, finished)
     assert list(medians(both.run())) == ["1. airfoil", "2. Thick"]
     page.visit("models").press("Yes, delete 1 model")
     assert not model.exists()
-    assert "Fine-tuned + guided" not in medians(page.visit("generate"))
+    page.at.switch_page("pages/generate.py")
+    assert model.name in page.run(errors=True).said("error")
+    assert "Fine-tuned + guided" not in medians(page.set("selectbox", "Model", "airfoil"))
 
 
 def test_optimise_runs_as_a_job_and_then_opens_its_run(app, finished):
