@@ -17,7 +17,9 @@ _TRIAL_ROWS = 150  # waterlines that show where the shape changes fast
 _BOTTOM_ROW = 1e-3  # of the height: a cut that finds the outline of a slightly uneven flat bottom
 _KEEL_WIDTH = 0.02  # of the half-beam: a flat of bottom that is narrower is a sharp keel
 _TOP_ROW = 0.99  # of the height: a cut that stays under the deck edge between the stations
-_RUDDER_REACH = 0.08  # of a waterline, from its aft end
+_KNEE = 0.8  # of the deck's lowest height
+_RUDDER_REACH = 0.2  # of the hull's length, from the stern
+_RUDDER_WIDTH = 0.005  # of the hull's length: more than any rudder's half-breadth
 _DECK_SLOPE = 4.0  # a face that looks up this much more than sideways is the deck
 _TRANSOM_SWEEP = 30.0  # an end of a waterline that runs this much more across than along is flat
 
@@ -35,22 +37,28 @@ def loft_net(mesh: Mesh, rows: int = 48, columns: int = 80) -> NDArray:
     side = _drop_deck(side)
     stations, floor, ceiling = _trace_bounds(side)
 
-    def bounds(x: NDArray) -> tuple[NDArray, NDArray]:
-        low = np.interp(x, stations, floor)
-        return low, np.interp(x, stations, ceiling) - low
+    # Sheer and steps in the deck bend only the rows over this height, and leave the rest level.
+    knee = floor.max() + _KNEE * (ceiling.min() - floor.max())
+    knee_level = (knee - floor.max()) / (np.median(ceiling) - floor.max())
 
-    # With heights as shares from floor to ceiling, every cut runs the whole length of the hull.
-    side = _slice_lengthwise(side, stations[::8])
-    low, height = bounds(side[..., X])
-    side[..., Z] = (side[..., Z] - low) / height
+    def stretch(points: NDArray) -> NDArray:
+        """Metres of height for each unit of level, under and over the knee."""
+        low, high = (np.interp(points[..., X], stations, each) for each in (floor, ceiling))
+        return np.array([(knee - low) / knee_level, (high - knee) / (1 - knee_level)])
+
+    # With heights as levels from floor to ceiling, every cut runs the whole length of the hull.
+    bends = abs(np.diff([floor, ceiling], 2)).max(axis=0) > 1e-3 * np.ptp(side[..., Z])
+    side = _slice_triangles(side, np.union1d(stations[8:-1:8], stations[1:-1][bends]), knee)
+    rise = side[..., Z] - knee
+    side[..., Z] = knee_level + rise / np.where(rise < 0, *stretch(side))
     grid = _waterlines(side, _choose_levels(side, rows, columns), greville(columns))
     # The first and last cuts lay just inside the hull. Carry them out to its bottom and deck.
     grid[0, :, Z] -= _BOTTOM_ROW
     if grid[0, :, Y].max() < _KEEL_WIDTH * grid[..., Y].max():
         grid[0, :, Y] = 0
     grid[-1] += (grid[-1] - grid[-2]) * (1 - grid[-1, 0, Z]) / (grid[-1, 0, Z] - grid[-2, 0, Z])
-    low, height = bounds(grid[..., X])
-    grid[..., Z] = low + height * grid[..., Z]
+    rise = grid[..., Z] - knee_level
+    grid[..., Z] = knee + rise * np.where(rise < 0, *stretch(grid))
     return _fit(grid)
 
 
@@ -92,14 +100,14 @@ def _trace_bounds(side: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     return stations, gaussian_filter1d(minimum_filter1d(floor, 3), 0.7), ceiling
 
 
-def _slice_lengthwise(side: NDArray, stations: NDArray) -> NDArray:
-    """Triangles that are short enough to bend with the sheer."""
-    is_long = np.ptp(side[..., X], axis=1) > stations[1] - stations[0]
-    parts, rest = [side[~is_long]], side[is_long]
-    for x in stations[1:-1]:
-        parts.append(clip(rest, X, x))
-        rest = clip(rest * [-1, 1, 1], X, -x) * [-1, 1, 1]
-    return np.concatenate([*parts, rest])
+def _slice_triangles(side: NDArray, stations: NDArray, knee: float) -> NDArray:
+    """The triangles cut at each station and at the knee, where the levels bend."""
+    for axis, place in [(Z, knee), *((X, x) for x in stations)]:
+        is_cut = (side[..., axis].min(axis=1) < place) & (side[..., axis].max(axis=1) > place)
+        flip = np.where(np.arange(3) == axis, -1, 1)
+        halves = clip(side[is_cut], axis, place), clip(side[is_cut] * flip, axis, -place) * flip
+        side = np.concatenate([side[~is_cut], *halves])
+    return side
 
 
 def _choose_levels(side: NDArray, rows: int, columns: int) -> NDArray:
@@ -120,7 +128,8 @@ def _waterlines(side: NDArray, levels: NDArray, places: NDArray) -> NDArray:
     run, across = (segments[:, 0] - segments[:, 1])[:, [X, Y]].T
     is_side = _TRANSOM_SWEEP * run > abs(across)
     segments, level = segments[is_side, ::-1], level[is_side]
-    outlines = [_outline(_drop_rudder(segments[level == index])) for index in np.unique(level)]
+    ends = side[..., X].min(), side[..., X].max()
+    outlines = [_outline(_drop_rudder(segments[level == k], *ends)) for k in np.unique(level)]
     x = _line_up(np.array([_space_out(*outline, places) for outline in outlines]))
     y = [np.interp(row, *outline) for row, outline in zip(x, outlines, strict=True)]
     return np.stack(np.broadcast_arrays(x, y, levels[np.unique(level), None]), axis=-1)
@@ -152,16 +161,16 @@ def _line_up(x: NDArray) -> NDArray:
     return np.sort(np.clip(lined_up, x[:, :1], x[:, -1:]), axis=1)
 
 
-def _drop_rudder(segments: NDArray) -> NDArray:
-    """The segments of a waterline, which run aft, without a short piece behind a gap."""
+def _drop_rudder(segments: NDArray, bow: float, stern: float) -> NDArray:
+    """The segments of a waterline, which run aft, without any piece behind a gap at the stern."""
     segments = segments[np.argsort(segments[:, 0, X])]
     starts, reached = segments[:, 0, X], np.maximum.accumulate(segments[:, 1, X])
-    length = reached[-1] - starts[0]
+    length = stern - bow
     is_rudder = (
         (starts[1:] - reached[:-1] > 1e-4 * length)
-        & (starts[1:] > reached[-1] - _RUDDER_REACH * length)
+        & (starts[1:] > stern - _RUDDER_REACH * length)
         # A crack in the side is a gap too, but far from the centreplane.
-        & (np.minimum(segments[:-1, 1, Y], segments[1:, 0, Y]) < 0.05 * segments[..., Y].max())
+        & (np.minimum(segments[:-1, 1, Y], segments[1:, 0, Y]) < _RUDDER_WIDTH * length)
     )
     return segments[: is_rudder.argmax() + 1] if is_rudder.any() else segments
 

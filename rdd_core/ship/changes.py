@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rdd_core.errors import InputError
 from rdd_core.hydro.mesh import Mesh, X, Y, Z, area_vectors, grid_triangles
-from rdd_core.hydro.nets import DEGREE, basis, facet_grids
+from rdd_core.hydro.nets import DEGREE, basis, close_grids, facet_grids
 from rdd_core.ship.measures import measure
 from rdd_core.ship.regions import Region, named_region, smooth_step
 
@@ -213,7 +213,7 @@ class Changes:
 
     def _square_to_surface(self, grid: NDArray) -> NDArray:
         """(m, k) how far each mode moves the middle of each facet along its normal [m]."""
-        facets = grid_triangles(grid.swapaxes(0, 1))
+        facets = grid_triangles(close_grids(grid).swapaxes(0, 1))
         areas = area_vectors(facets).reshape(2, -1, 3).sum(axis=0)
         normals = areas / np.maximum(np.linalg.norm(areas, axis=1, keepdims=True), 1e-30)
         middles = facets.mean(axis=1).reshape(2, -1, 3).mean(axis=0)

@@ -45,6 +45,25 @@ def test_a_rudder_behind_the_hull_is_left_out():
     assert net[..., X][net[..., Z] < 5].max() < 100.1
 
 
+def test_a_rudder_is_not_joined_to_a_fin_keel():
+    fin, rudder = box(14, 1, 9).triangles, box(3, 0.4, 8).triangles
+    places = np.array([[0, 0, 8], [40, 0, 0], [88, 0, 3]])
+    parts = [wigley().triangles + places[0], fin + places[1], rudder + places[2]]
+    net = loft_net(weld(np.concatenate(parts)))
+    assert_allclose(np.ptp(net[..., X][net[..., Z] < 7.5]), 14, rtol=0.01)
+
+
+def test_a_step_in_the_deck_leaves_no_mark_under_water():
+    x, up = np.r_[np.linspace(0, 14, 15), np.linspace(14.001, 20, 7)], np.linspace(0, 1, 9)
+    z = np.column_stack([np.tile(2 * up, (len(x), 1)), np.where(x > 14, 2.001, 3)])
+    plan = 2.5 * (1 - np.maximum(1 - x[:, None] / 10, 0) ** 2)
+    lofted = net_mesh(loft_net(from_offsets(x, plan * np.minimum(z / 2, 1), z)))
+
+    along, y, height = lofted.vertices[(lofted.vertices[:, 1] > 0.1)].T
+    is_midbody = (along > 11) & (height < 1.5)
+    assert_allclose(y[is_midbody], 1.25 * height[is_midbody], atol=0.005)
+
+
 def test_a_mesh_without_a_starboard_side_is_refused():
     mesh = box()
     with pytest.raises(InputError, match="starboard"):
