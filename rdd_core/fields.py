@@ -20,6 +20,7 @@ class Metric:
         tolerance: how near counts as meeting a target; by default 1% of it.
         relative: margin and tolerance are fractions of the limit or target.
         source: where it comes from, if from neither the domain's solvers nor geometry.
+        solver: the solver that always gives it, if that is none of the domain's usual ones.
         low, high: the range that is modelled. A limit or a target outside it is a mistake.
     """
 
@@ -32,6 +33,7 @@ class Metric:
     tolerance: float | None = None
     relative: bool = False
     source: str = ""
+    solver: str = ""
     low: float = -math.inf
     high: float = math.inf
 

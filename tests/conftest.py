@@ -1,4 +1,5 @@
 import os
+from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -29,6 +30,17 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RDD_HOME", str(folder))
         yield folder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def coarse_panels():
+    """Commands and pages tow hulls on the coarse grid, which takes a quarter of the time."""
+    from rdd_core.hydro import resistance, towing_tank
+
+    with pytest.MonkeyPatch.context() as patch:
+        coarse = partial(resistance.resistance, resolution=resistance.COARSE)
+        patch.setattr(towing_tank, "resistance", coarse)
+        yield
 
 
 @pytest.fixture

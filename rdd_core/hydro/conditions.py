@@ -87,9 +87,8 @@ def check_speed(point: Mapping[str, float], length: float) -> None:
     """Raise an `InputError` unless the point has one speed, and it is modelled at a length [m]."""
     forms = [form for form in POINT_FIELDS if form in point]
     if len(forms) != 1:
-        raise InputError(
-            f"Give one of speed, knots and froude, not {' and '.join(forms) or 'none'}."
-        )
+        also = f", not both {forms[0]} and {forms[1]}" if forms else ""
+        raise InputError(f"Give one of speed, knots and froude{also}.")
     unit = math.sqrt(GRAVITY * length)
     froude = float(speed_of(point, length)) / unit
     if "froude" not in point and not LOWEST_FROUDE <= froude <= HIGHEST_FROUDE:

@@ -71,7 +71,7 @@ def finetune(setup: Setup, algorithm: str, rounds: int | None, on_progress: OnPr
         brief=setup.problem.brief.content(),
         settings={"algorithm": algorithm, "rounds": rounds, "guide": setup.guide_name},
         seed=setup.generator.initial_seed(),
-        quality=quality | {"solver": setup.problem.domain.solvers[Fidelity.FAST], "M": 1},
+        quality=quality | {"solver": setup.problem.solver(Fidelity.FAST), "M": 1},
         seconds=None,
     )
 

@@ -104,7 +104,7 @@ def fit(
         "physics": physics_version(problem.domain),
         "domain": problem.domain.name,
         "settings": asdict(settings) | {"split": split},
-        "labels": "your data" if measured else problem.domain.solvers[Fidelity.FAST],
+        "labels": "your data" if measured else problem.solver(Fidelity.FAST),
         "rows": {"training": int((~test).sum()), "held_out": int(test.sum())},
         "constants": constants,
         "columns": columns,

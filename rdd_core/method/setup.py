@@ -47,7 +47,7 @@ class Setup:
         """The name of what guides the sampling."""
         if self.reward_model:
             return self.reward_model.name
-        return self.problem.domain.solvers[Fidelity.GUIDE]
+        return self.problem.solver(Fidelity.GUIDE)
 
     def decode(self, z: Tensor) -> Tensor:
         """Turn the model's latent vectors into designs that conform to the brief."""

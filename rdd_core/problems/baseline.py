@@ -85,9 +85,9 @@ class Baseline:
             designs=len(self.designs),
             meet_brief=len(x),
             median=objective.median().item() if len(x) else None,
-            median_solver=problem.domain.solvers[Fidelity.FAST],
+            median_solver=problem.solver(Fidelity.FAST),
             best=best[0].item() if len(best) else None,
-            best_solver=problem.domain.solvers[Fidelity.FINAL],
+            best_solver=problem.solver(Fidelity.FINAL),
         )
 
 

@@ -84,6 +84,12 @@ class Problem:
             return self.title(objectives[0].metric)
         return "Weighted objective" if objectives else "Miss of the targets [tolerances]"
 
+    def solver(self, usual: Fidelity | str) -> str:
+        """What gives the objective, where the domain's figures are by this solver or fidelity."""
+        name = self.domain.solvers[usual] if isinstance(usual, Fidelity) else usual
+        names = [self.metric(goal.metric).solver or name for goal in self.brief.objectives]
+        return " and ".join(dict.fromkeys(names)) or name
+
     def keys(self, columns: Iterable[str]) -> set[str]:
         """The domain's metrics that these columns are taken from."""
         keys = {self._parse(column)[1] for column in columns}

@@ -54,7 +54,7 @@ def _figures(part: Run, names: Sequence[str]) -> TextTable:
         lines.append(("Verification", *table["verification"].replace("", "not tried"), ""))
     lines += [
         (problem.title(column), *tables.figures(table[column]), tables.source(part, column))
-        for column in problem.reported_columns()
+        for column in part.columns
         if column not in problem.domain.own_data.choices
     ]
     misses = frozenset((0, 1 + int(place)) for place in np.flatnonzero(~table["feasible"]))

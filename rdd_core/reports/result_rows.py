@@ -47,7 +47,7 @@ def estimator(run: Run) -> str:
     """What gave the objective of every row, before any was verified."""
     problem, solvers = run.problem, run.record.solvers
     found = {solvers[goal.metric] for goal in problem.brief.objectives}
-    return " and ".join(sorted(found)) or problem.domain.solvers[Fidelity.FINAL]
+    return " and ".join(sorted(found)) or problem.solver(Fidelity.FINAL)
 
 
 def _against_training(each: Series) -> Iterator[Row]:
@@ -84,7 +84,7 @@ def _across(run: Run) -> pd.Series:
     """What the objective is plotted against: best of all, a solved figure that is limited."""
     problem, table = run.problem, run.table
     goals = [goal.metric for goal in problem.brief.objectives]
-    others = [c for c in problem.reported_columns() if c not in goals and table[c].nunique() > 1]
+    others = [c for c in run.columns if c not in goals and table[c].nunique() > 1]
     if run.record.verb == "simulate" or not others:
         return (table["sample"] + 1).rename("Order of making")
     limited = [x.metric for x in problem.brief.limits if problem.metric(x.metric).solved]

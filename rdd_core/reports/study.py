@@ -105,7 +105,7 @@ class Study:
             pd.DataFrame(labels | {title: run.table[name] for name, title in titles.items()})
             for labels, run in self._labelled()
         ]
-        solver = self.problem.domain.solvers[Fidelity.FINAL]
+        solver = self.problem.solver(Fidelity.FINAL)
         return pd.concat(parts).astype({"M": "Int64"}).assign(solver=solver)
 
     def _labelled(self) -> list[tuple[dict[str, Any], Run]]:
@@ -129,7 +129,7 @@ def _statistics(run: Run) -> dict[str, Any]:
         **dict(zip(("lower_quartile", "median", "upper_quartile"), quartiles, strict=True)),
         "best": sign * (sign * met["estimate"]).max(),
         "objective": problem.objective_title,
-        "solver": domain.solvers[Fidelity.FINAL],
+        "solver": problem.solver(Fidelity.FINAL),
         "best_verified": sign * (sign * verified["objective"]).max(),
         "verifier": next(iter(verified["solver"]), ""),
         "meet_brief": len(met) / len(table),

@@ -30,8 +30,8 @@ _COLOURS[PRETRAINED] = series.COLOURS[series.GUIDED]
 
 def rows(study: Study, inspected: Sequence[Panel]) -> Iterator[Row]:
     problem, pair = study.problem, partial(_pair, study)
-    count, solvers = len(study.final(PHYSICS, PRETRAINED).table), problem.domain.solvers
-    scored = f"{count} designs a series, in or out of limits, by {solvers[Fidelity.FINAL]}."
+    count, solver = len(study.final(PHYSICS, PRETRAINED).table), problem.solver
+    scored = f"{count} designs a series, in or out of limits, by {solver(Fidelity.FINAL)}."
     swept = f"{scored} Dashed: the training data's median."
     staged = f"{scored} Guided series are at M = {study.scale.candidates[-1]}."
     yield Note(problem.brief.description)
@@ -39,7 +39,7 @@ def rows(study: Study, inspected: Sequence[Panel]) -> Iterator[Row]:
     yield _fits(study)
     yield pair("boxes", "Each stage", _boxes, f"{staged} A star is the best within limits.")
     yield pair("before", "Before fine-tuning", partial(_sweep, [PRETRAINED]), swept)
-    about = f"The median of unguided designs after each round, by {solvers[Fidelity.FAST]}."
+    about = f"The median of unguided designs after each round, by {solver(Fidelity.FAST)}."
     yield pair("history", "Reward history", _history, about)
     yield pair("after", "After fine-tuning", partial(_sweep, list(TUNINGS)), swept)
     number = study.task.numbers.get("densities")
@@ -258,4 +258,4 @@ def _summary(study: Study) -> Panel:
 
 
 def _judged(study: Study) -> str:
-    return f"{study.problem.objective_title}, by {study.problem.domain.solvers[Fidelity.FINAL]}."
+    return f"{study.problem.objective_title}, by {study.problem.solver(Fidelity.FINAL)}."

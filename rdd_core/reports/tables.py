@@ -33,7 +33,7 @@ def designs(run: Run, rows: Sequence[int] | None = None) -> Titled:
     """These rows of the run, or all: rank, verdict, figures, and the margin to each limit."""
     problem = run.problem
     part = run if rows is None else Run(run.table.iloc[list(rows)], run.record)
-    columns, margins = list(problem.reported_columns()), part.margins()
+    columns, margins = part.columns, part.margins()
     margins = margins.set_axis([f"margin {i}" for i in range(margins.shape[1])], axis=1)
     if len(problem.brief.objectives) == 1:
         columns.remove(problem.brief.objectives[0].metric)
@@ -102,7 +102,7 @@ def side_by_side(run: Run, with_reference: bool = False) -> tuple[pd.DataFrame, 
     if with_reference:
         *others, reference = (row for _, row in run.table.iterrows())
         rows["Against the reference"] = [*(_gain(problem, row, reference) for row in others), ""]
-    found = {problem.title(c): figures(run.table[c]) for c in problem.reported_columns()}
+    found = {problem.title(c): figures(run.table[c]) for c in run.columns}
     rows |= {title: cells for title, cells in found.items() if title != problem.objective_title}
     margins = zip(problem.bounds, run.margins().to_numpy().T, strict=True)
     slack = {margin_title(problem, bound): figures(values) for bound, values in margins}
@@ -126,7 +126,7 @@ def _gain(problem: Problem, row: pd.Series, reference: pd.Series) -> str:
         return "–"
     gain = problem.sign * difference / abs(reference[column])
     text = f"{abs(gain):.1%} {'better' if gain >= 0 else 'worse'}"
-    return text if column == "objective" else f"{text}, by {problem.domain.solvers[Fidelity.FINAL]}"
+    return text if column == "objective" else f"{text}, by {problem.solver(Fidelity.FINAL)}"
 
 
 def margin_title(problem: Problem, bound: Bound) -> str:

@@ -45,6 +45,11 @@ class Run:
             registry.describe(self.record.brief.domain, self.record.data)
         return bind(self.record.brief)
 
+    @property
+    def columns(self) -> list[str]:
+        """The figures to report: the problem's, less any that the run is too old to have."""
+        return [column for column in self.problem.reported_columns() if column in self.table]
+
     def designs(self, rows: Sequence[int] | None = None) -> Designs:
         """The designs at these positions in the table, named by rank."""
         rows = range(len(self.table)) if rows is None else rows
@@ -91,6 +96,7 @@ class Run:
         table, record, problem = self.table, self.record, self.problem
         if table["feasible"].any():
             outcome = verdicts.success(table, record, problem)
+            outcome += verdicts.checked_beside(table.iloc[0], record, problem)
         else:
             outcome = verdicts.miss(table, record, problem, self.obstacles())
         return " ".join([outcome, *verdicts.start_conflicts(record, problem), *record.warnings])

@@ -19,7 +19,7 @@ from rdd_core.search.fitness import on_front
 
 def score(baseline: Baseline, x: Tensor, origin: Origin, on_progress: OnProgress) -> Run:
     """Score (n, d) conformed designs by the domain's final solver, and rank them as a run."""
-    problem, solver = baseline.problem, baseline.problem.domain.solvers[Fidelity.FINAL]
+    problem, solver = baseline.problem, baseline.problem.solver(Fidelity.FINAL)
     columns, parts = problem.reported_columns(), []
     for index, block in enumerate(blocks := x.split(max(256, len(x) // 50))):
         on_progress(Progress(index / len(blocks), f"Scoring by {solver}"))
@@ -98,7 +98,7 @@ def rank(run: Run) -> Run:
 
 def unverified(problem: Problem, table: pd.DataFrame, record: Record) -> Run:
     """The run of a table of parameters and figures, all by the domain's final solver."""
-    solver = problem.domain.solvers[Fidelity.FINAL]
+    solver = problem.solver(Fidelity.FINAL)
     table = table.copy().assign(sample=np.arange(len(table)), solver=solver, verification="")
     estimate = problem.objective(Run(table, record).values()).numpy()
     return Run(table.assign(estimate=estimate), record)
@@ -119,7 +119,9 @@ def column_solvers(problem: Problem) -> dict[str, str]:
     """Where each reported figure comes from, before any design is verified."""
     solver = problem.domain.solvers[Fidelity.FINAL]
     metrics = {column: problem.metric(column) for column in problem.reported_columns()}
-    return {c: m.source or (solver if m.solved else "geometry") for c, m in metrics.items()}
+    return {
+        c: m.source or m.solver or (solver if m.solved else "geometry") for c, m in metrics.items()
+    }
 
 
 def start_result(problem: Problem, values: Values, solver: str) -> StartResult:

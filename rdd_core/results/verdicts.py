@@ -74,6 +74,17 @@ def success(table: pd.DataFrame, record: Record, problem: Problem) -> str:
     return f"{text}, against {theirs} ({versus.solver}) {versus.rival}."
 
 
+def checked_beside(best: pd.Series, record: Record, problem: Problem) -> str:
+    """Where the objective has a solver of its own, the first figure that the verifier did give."""
+    has_own_solver = any(problem.metric(goal.metric).solver for goal in problem.brief.objectives)
+    checked = [c for c, name in record.verified_solvers.items() if name != record.solvers.get(c)]
+    if not (has_own_solver and checked and best["verification"] == VERIFIED):
+        return ""
+    column = checked[0]
+    figure = f"{format_number(best[column])} ({record.verified_solvers[column]})"
+    return f" {problem.title(column)} at the brief's operating point: {figure}."
+
+
 def miss(table: pd.DataFrame, record: Record, problem: Problem, obstacles: pd.DataFrame) -> str:
     """The outcome of a run in which no design meets the brief. See `Run.obstacles`."""
     closest = table.iloc[record.closest_rank - 1]

@@ -51,7 +51,7 @@ def verify_rows(run: Run, verifier: Verifier, rows: list[int]) -> Run:
     converged = np.array([not failure for failure in failures])
     done = np.array(rows)[converged]
     table.loc[done, list(values)] = as_frame(values).to_numpy()[converged]
-    table.loc[done, "solver"] = verifier.name
+    table.loc[done, "solver"] = run.problem.solver(verifier.name)
     solvers = run.record.solvers | dict.fromkeys(values, verifier.name)
     return judge(Run(table, run.record.changed(verified_solvers=solvers)))
 
@@ -65,7 +65,7 @@ def _verified_start(problem: Problem, verifier: Verifier, start: StartResult) ->
     if failures[0]:
         return start
     known = {column: torch.tensor([value]) for column, value in start.metrics.items()}
-    verified = start_result(problem, known | values, verifier.name)
+    verified = start_result(problem, known | values, problem.solver(verifier.name))
     return verified.model_copy(update={"fit": start.fit, "estimate": start.estimate})
 
 
@@ -81,7 +81,9 @@ def _verified_training(
     if not len(merits):
         return training
     best = problem.sign * merits.max().item()
-    return training.model_copy(update={"verified_best": best, "verifier": verifier.name})
+    return training.model_copy(
+        update={"verified_best": best, "verifier": problem.solver(verifier.name)}
+    )
 
 
 def _queue(run: Run, top: int) -> list[int]:

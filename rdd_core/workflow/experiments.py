@@ -57,7 +57,7 @@ def run_study(task: Task, scale: Scale, seed: int, device: str, on_progress: OnP
                 report=_noting(stage(f"{task.brief}, {reward}, {model}"), rounds),
                 **common,
             )
-            solver = problem.domain.solvers[Fidelity.FAST]
+            solver = problem.solver(Fidelity.FAST)
             history += [{"reward": reward, "model": model, **r, "solver": solver} for r in rounds]
         for case in cases:
             shown = case.model in TUNINGS and case.candidates == scale.candidates[-1]

@@ -82,7 +82,7 @@ def _actions(each: Series, rows: list[int]) -> None:
 
 def _scatter(each: Series) -> None:
     run, problem = each.run, each.run.problem
-    columns, goals = problem.reported_columns(), problem.brief.objectives
+    columns, goals = run.columns, problem.brief.objectives
     place, controls = st.container(), st.container(horizontal=True)
     with controls:
         tool = selection.tool()
