@@ -11,7 +11,8 @@ import trimesh
 from common import arguments, cpu_seconds, seeds, show
 
 import rdd_core as rdd
-from rdd_core.airfoil import aerodynamics, dataset, verification, xfoil
+from rdd_core.airfoil import dataset, verification, xfoil
+from rdd_core.airfoil.points import operating_points
 from rdd_core.airfoil.reading import read_outline
 from rdd_core.briefs.loading import preset_names
 from rdd_core.domain import Fidelity
@@ -32,7 +33,7 @@ def distinct_among(run, chosen):
 
 def airfoil_paper(run):
     """The top 20 are run again here, from their exported files."""
-    (point,) = aerodynamics.operating_points(run.problem.brief.points)
+    (point,) = operating_points(run.problem.brief)
     outlines = [np.loadtxt(io.BytesIO(d), skiprows=1) for d in rdd.export(run, top=20).values()]
     with xfoil.started() as program:
         polars = [
@@ -56,7 +57,7 @@ def human_powered_aircraft(run):
     with xfoil.started() as program:
         drags = [
             verification.solve(program, outline.points, point, 0, verification.PANELS)[2]
-            for point in aerodynamics.operating_points(points)
+            for point in operating_points(run.problem.brief)
         ]
     dae11 = np.average(drags, weights=[point.weight for point in points])
     return {"DAE-11": dae11, "under DAE-11 [%]": 100 * (1 - run.table["objective"][0] / dae11)}

@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 
 from rdd_core.airfoil import geometry
-from rdd_core.airfoil.aerodynamics import OperatingPoint, at_points
+from rdd_core.airfoil.aerodynamics import at_points
 from rdd_core.airfoil.neuralfoil import Flow, coefficients
+from rdd_core.airfoil.points import OperatingPoint
 from rdd_core.domain import Fidelity
 
 CONTEXT = ("angle", "log_reynolds")

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from rdd_core.airfoil import aerodynamics, dataset, geometry, xfoil
 from rdd_core.airfoil.metrics import METRICS
+from rdd_core.airfoil.points import operating_points
 from rdd_core.airfoil.rules import DEFAULT_BRIEF, AirfoilRules
 from rdd_core.airfoil.training import AirfoilTraining
 from rdd_core.airfoil.verification import XfoilVerifier
@@ -71,7 +72,7 @@ class Airfoils(Domain):
     ) -> dict[str, Tensor]:
         found = {}
         if any(name in METRICS and METRICS[name].solved for name in wanted):
-            points = aerodynamics.operating_points(brief.points)
+            points = operating_points(brief)
             found = aerodynamics.at_points(x, points, wanted, fidelity)
         for name in wanted:
             if name.endswith("_reversals") and fidelity is not Fidelity.FINAL:
@@ -83,9 +84,7 @@ class Airfoils(Domain):
         return found
 
     def cost(self, brief: Brief, wanted: Collection[str], fidelity: Fidelity) -> float:
-        return 5e-6 + aerodynamics.cost(
-            aerodynamics.operating_points(brief.points), wanted, fidelity
-        )
+        return 5e-6 + aerodynamics.cost(operating_points(brief), wanted, fidelity)
 
     def conform(self, x: Tensor, brief: Brief) -> Tensor:
         opened = dataset.with_open_tail(x)

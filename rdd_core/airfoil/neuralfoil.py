@@ -45,12 +45,13 @@ def coefficients(
     sizes: Sequence[str] = ("xxxlarge",),
     dtype: torch.dtype = torch.float32,
 ) -> dict[str, Tensor]:
-    """cl, cd, cm, confidence and transition x/c, each (n, k), of (n, 18) sections.
+    """cl, cd, cm, confidence and transition x/c, each (n, k).
 
     Several `sizes` give their mean, with drag raised by their standard deviation. A search finds
     the places where one network is too kind, but they are seldom all too kind in the same place.
 
     Args:
+        sections: (n, 18); or (n, k, 18), if each angle has a shape of its own.
         angles_deg: (n, k).
         flows: one for each of the k angles, or one for all.
     """
@@ -97,7 +98,7 @@ def _run(
 
     def both_ways(shapes: Tensor, angles: Tensor) -> Tensor:
         terms = torch.stack([(2 * angles).sin(), angles.cos(), angles.sin() ** 2], 2)
-        known = torch.cat([shapes[:, None].expand(-1, cases, -1), terms], 2).flatten(0, 1)
+        known = torch.cat([shapes.expand(-1, cases, -1), terms], 2).flatten(0, 1)
         inputs = dense(known, to_inputs).view(-1, cases, 64).add_(offsets).view(-1, 32)
         reduced, results = inputs.to(dtype), []
         for layers in networks:
@@ -112,6 +113,7 @@ def _run(
         return y
 
     rows = max(ROWS // (2 * cases), 1)
+    sections = sections if sections.dim() == 3 else sections[:, None]
     y = in_chunks(both_ways, sections.float(), angles_deg.deg2rad(), size=rows)
     return y.view(count, cases, 2, len(sizes), len(outputs)).permute(2, 4, 3, 0, 1).contiguous()
 

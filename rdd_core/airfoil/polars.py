@@ -9,8 +9,9 @@ import torch
 from numpy.typing import NDArray
 
 from rdd_core.airfoil import geometry, neuralfoil, xfoil
-from rdd_core.airfoil.aerodynamics import OperatingPoint, at_points
+from rdd_core.airfoil.aerodynamics import at_points
 from rdd_core.airfoil.neuralfoil import Flow
+from rdd_core.airfoil.points import OperatingPoint
 from rdd_core.domain import Fidelity
 from rdd_core.runtime.threads import thread_count
 

@@ -3,6 +3,7 @@
 from torch import Tensor
 
 from rdd_core.airfoil import aerodynamics, geometry
+from rdd_core.airfoil.points import FIELDS, SETTINGS, operating_points
 from rdd_core.briefs.places import at_place, split_place
 from rdd_core.briefs.schema import Brief, Limit, Objective, Point
 from rdd_core.domain import Fidelity
@@ -27,8 +28,13 @@ _GAP = {"te_gap": Field("Trailing-edge gap", "c", low=0, high=0.5)}
 
 
 class AirfoilRules(BriefRules):
-    point_fields = aerodynamics.FIELDS
-    alternatives = (("cl", "angle"), ("cl", "angle_of"))
+    point_fields = FIELDS
+    setting_fields = SETTINGS
+    alternatives = (
+        ("cl", "angle"),
+        ("cl", "angle_of"),
+        ("reynolds", "reynolds_sqrt_cl"),
+    )
     target_fields = {
         "cl": Field("Lift coefficient", "", 0.8, -0.5, 2.5),
         "cd": Field("Drag coefficient", "", 0.006, 0.003, 0.03),
@@ -44,13 +50,11 @@ class AirfoilRules(BriefRules):
         fill_in(_THICKNESS, thickness, "the targets")
         gap = {name: value for name, value in brief.locked.items() if name in _GAP}
         fill_in(_GAP, gap, "the locked parameters")
-        aerodynamics.operating_points(brief.points)
+        operating_points(brief)
 
     def implied_limits(self, brief: Brief) -> list[Limit]:
         limits = []
-        for point, stated in zip(
-            brief.points, aerodynamics.operating_points(brief.points), strict=True
-        ):
+        for point, stated in zip(brief.points, operating_points(brief), strict=True):
             name, value = ("angle", stated.angle) if stated.cl is None else ("cl", stated.cl)
             if stated.angle_of is None:
                 limits.append(Limit(metric=at_place(name, point.name), min=value, max=value))
@@ -64,9 +68,7 @@ class AirfoilRules(BriefRules):
         named = [*brief.targets, *(goal.metric for goal in brief.objectives)]
         named += [limit.metric for limit in brief.limits]
         holds_lift = not {"cl", "angle"} & {split_place(name).name for name in named}
-        found = aerodynamics.at_points(
-            design, aerodynamics.operating_points(brief.points), ["cl"], Fidelity.FINAL
-        )
+        found = aerodynamics.at_points(design, operating_points(brief), ["cl"], Fidelity.FINAL)
         thickness = geometry.MEASURES["thickness"](design).item()
         points = [point.model_dump() for point in brief.points]
         for point, lift in zip(points, found["cl"][0].tolist(), strict=True):

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from rdd_core.airfoil import aerodynamics, conditioning, geometry
+from rdd_core.airfoil import conditioning, geometry
+from rdd_core.airfoil.points import operating_points
 from rdd_core.briefs.places import at_place
 from rdd_core.briefs.schema import Brief
 from rdd_core.diffusion import codec
@@ -29,7 +30,7 @@ class AirfoilTraining(Training):
         return conditioning.for_training(x, seed)
 
     def conditioning(self, brief: Brief) -> dict[str, float]:
-        return conditioning.for_targets(brief.targets, aerodynamics.operating_points(brief.points))
+        return conditioning.for_targets(brief.targets, operating_points(brief))
 
     def features(self, x: Tensor, brief: Brief) -> dict[str, Tensor]:
         features = {"zero_lift_angle": geometry.zero_lift_angle(x)}

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rdd_core.airfoil import geometry, xfoil
-from rdd_core.airfoil.aerodynamics import OperatingPoint, derived, operating_points
+from rdd_core.airfoil.aerodynamics import derived
+from rdd_core.airfoil.points import OperatingPoint, operating_points
 from rdd_core.briefs.schema import Brief
 from rdd_core.domain.parts import Verification, Verifier
 from rdd_core.runtime import parallel
@@ -30,7 +31,7 @@ class XfoilVerifier(Verifier):
         return len(brief.points) * (_SWEEP_SECONDS if "cl_max" in wanted else _POINT_SECONDS)
 
     def verify(self, x: Tensor, brief: Brief, wanted: Collection[str]) -> Verification:
-        return verify(x.cpu().numpy(), operating_points(brief.points), wanted)
+        return verify(x.cpu().numpy(), operating_points(brief), wanted)
 
 
 def verify(

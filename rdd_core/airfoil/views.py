@@ -11,8 +11,9 @@ import torch
 from numpy.typing import NDArray
 from plotly.graph_objects import Figure
 
-from rdd_core.airfoil import aerodynamics, dataset, export, figures, geometry, polars, xfoil
+from rdd_core.airfoil import dataset, export, figures, geometry, polars, xfoil
 from rdd_core.airfoil.fitting import WORST_FIT, read_sections
+from rdd_core.airfoil.points import FIELDS, OperatingPoint, operating_points
 from rdd_core.briefs.schema import Brief, Point
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.fields import Field
@@ -30,7 +31,7 @@ class AirfoilViews(Views):
     exporters = export.EXPORTERS
     inspection_fields = {
         "angle": Field("Angle of attack for Cp", "°", 4, -15, 20),
-        "reynolds": replace(aerodynamics.FIELDS["reynolds"], default=None, help="Else the brief's"),
+        "reynolds": replace(FIELDS["reynolds"], default=None, help="Else the brief's"),
         "xfoil": Field("Overlay XFOIL", "", 0, 0, 1, "A few seconds a design, if it is installed"),
     }
 
@@ -43,7 +44,7 @@ class AirfoilViews(Views):
 
     def draw(self, designs: Designs, brief: Brief) -> Iterator[Panel]:
         yield Panel("Shape", figures.shapes(designs))
-        point = aerodynamics.operating_points(brief.points)[0]
+        point = operating_points(brief)[0]
         curves = polars.pressures(designs.parameters, point, with_xfoil=False)
         caption = f"From the edge speeds of {self.solver}, at point “{brief.points[0].name}”."
         yield Panel("Pressure", figures.pressures(designs.names, curves), caption)
@@ -51,7 +52,7 @@ class AirfoilViews(Views):
     def inspect(
         self, designs: Designs, brief: Brief, options: Mapping[str, float]
     ) -> Iterator[Panel]:
-        flow = aerodynamics.operating_points(brief.points)[0].flow
+        flow = operating_points(brief)[0].flow
         flow = replace(flow, reynolds=options.get("reynolds", flow.reynolds))
         with_xfoil = bool(options["xfoil"]) and xfoil.installed()
         caption = f"Re {flow.reynolds:,.0f}, Ncrit {flow.ncrit:g}. Lines: {self.solver}."
@@ -61,7 +62,7 @@ class AirfoilViews(Views):
             )
         yield Panel("Shape", figures.shapes(designs))
         yield Panel("Curvature", figures.curvatures(designs), "Positive where a side is convex.")
-        point = aerodynamics.OperatingPoint(flow, options["angle"])
+        point = OperatingPoint(flow, options["angle"])
         curves = polars.pressures(designs.parameters, point, with_xfoil=with_xfoil)
         yield Panel(
             f"Pressure at {point.angle:g}°", figures.pressures(designs.names, curves), caption

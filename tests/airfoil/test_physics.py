@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 import rdd_core as rdd
 from rdd_core import registry
 from rdd_core.airfoil import aerodynamics, dataset, geometry, xfoil
-from rdd_core.airfoil.aerodynamics import OperatingPoint
 from rdd_core.airfoil.neuralfoil import Flow, coefficients, pressures
+from rdd_core.airfoil.points import OperatingPoint
 from rdd_core.domain import Fidelity, complete_brief
 from rdd_core.errors import InputError
 from rdd_core.runtime import compute
