@@ -114,7 +114,7 @@ def variants(folder):
 
 
 def delft_model(parent, first, wanted):
-    """Model 1 at another's beam and draft, sheared lengthwise to its volume, waterplane and centres.
+    """Model 1 at another's beam and draft, sheared to its volume, waterplane and centres.
 
     `first` and `wanted` are the two models' published figures.
     """

@@ -3,7 +3,6 @@
 docs/hull-resistance.md gives the theory, its range, and how it agrees with the towing tank.
 """
 
-import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -13,13 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from rdd_core.errors import InputError
 from rdd_core.hydro.flow import viscous
 from rdd_core.hydro.flow.panels import bare_side
-from rdd_core.hydro.flow.potential import WaveFlow, solve_waves
+from rdd_core.hydro.flow.potential import WaveFlow, WaveSystem
 from rdd_core.hydro.flow.surface import COARSE, FINE, STANDARD, Resolution
-from rdd_core.hydro.flow.towing import Attitude, Body, FlowError, place_body, running_attitude
+from rdd_core.hydro.flow.towing import Attitude, Body, FlowError, running_attitude
 from rdd_core.hydro.flow.wave_cut import wave_spectrum
 from rdd_core.hydro.hydrostatics import hydrostatics, trim_hull
 from rdd_core.hydro.mesh import Mesh, Y
-from rdd_core.hydro.water import GRAVITY, Water, friction_coefficient
+from rdd_core.hydro.water import GRAVITY, LOWEST_REYNOLDS, Water, flat_plate
 
 __all__ = ["COARSE", "FINE", "SOLVER", "STANDARD", "Resistance", "Resolution", "Tow", "resistance"]
 
@@ -30,12 +29,12 @@ SOLVER = "Free-surface panel method"
 LOWEST_SOLVED_FROUDE = 0.15
 HIGHEST_CHECKED_FROUDE = 0.45
 HIGHEST_FROUDE = 0.8  # a faster hull is carried by lift
-_LOWEST_REYNOLDS = 5e5  # of a turbulent boundary layer
 _BEAMIEST_CHECKED = 2.7  # length over beam
 _BEAMIEST = 1.5
 _MOST_BASE_DRAG = 0.2  # of the total, for a rough estimate to do
 _MOST_VOLUME_ERROR = 0.03
-_MOST_HEADS = 10  # stagnation heads in a wave's height, which in real water is under one
+_MOST_LIKELY_HEADS = 1.2  # stagnation heads in a wave's height, which in real water is under 1
+_MOST_HEADS = 10
 
 
 @dataclass(frozen=True)
@@ -96,26 +95,19 @@ def resistance(
     Args:
         draft: Amidships, above the keel [m].
         trim: By the stern at rest [m].
-        allowance: The correlation allowance C_A: 0 for a model. None takes `correlation_allowance`.
+        allowance: The correlation allowance C_A: 0 for a model. None takes the ITTC's.
         free: Whether the hull may sink and trim with its speed.
 
     Raises:
         InputError: if an argument is out of range, or the water does not cut the hull.
     """
-    _check_positive("speed", speeds)
     tow = Tow(mesh, draft, trim, water, allowance, resolution, free)
     return [tow.run(float(speed)) for speed in np.ravel(speeds)]
 
 
-def correlation_allowance(reynolds: float) -> float:
-    """C_A by the ITTC's formula of 1990, for a ship with a new coat of paint; never under 0."""
-    return max((5.68 - 0.6 * np.log10(reynolds)) * 1e-3, 0.0)
-
-
-def _check_positive(name: str, values: ArrayLike) -> None:
-    for value in np.ravel(values):
-        if not 0 < value < np.inf:
-            raise InputError(f"The {name} must be above 0, not {value:g}.")
+def _check_positive(name: str, value: float) -> None:
+    if not 0 < value < np.inf:
+        raise InputError(f"The {name} must be above 0, not {value:g}.")
 
 
 class Tow:
@@ -141,24 +133,35 @@ class Tow:
         self.length = self.afloat.lwl
         self.origin = np.array([self.afloat.waterline_start, 0, draft])
         self.side = bare_side((mesh.triangles - self.origin) / self.length)
-        self.coarse = place_body(self.side, Attitude(), COARSE)
-        self.rest = self.coarse
-        if resolution != COARSE:
-            self.rest = place_body(self.side, Attitude(), resolution)
-        self.separation = viscous.separation_drag(self.side, self.rest.flow.panels.nodes)
-        self.solve = functools.lru_cache(maxsize=1)(self._solve)  # the slow speeds share a flow
+        self.rest = Body(self.side, Attitude(), resolution)
+        self.separation = viscous.separation_drag(self.side, self.rest.nodes)
+        self._coarse = self.rest if resolution == COARSE else None
+        self._slowest: tuple[Body, WaveFlow] | None = None  # the slow speeds share one flow
 
     def run(self, speed: float) -> Resistance:
         """The resistance at a speed [m/s]."""
-        froude = float(speed / np.sqrt(GRAVITY * self.length))
-        blank = Resistance(speed, froude, f"{SOLVER} ({self.resolution.name})")
+        is_slow = self.solved_froude(speed) == LOWEST_SOLVED_FROUDE
+        if is_slow and self._slowest:
+            return self.measure(speed, *self._slowest)
         try:
-            found = self._measure(blank, *self.solve(max(froude, LOWEST_SOLVED_FROUDE)))
+            body, system = self.solve(speed)
         except FlowError as error:
-            return replace(blank, failure=str(error))
-        return replace(found, warnings=tuple(self._warnings(found)))
+            return replace(self._blank(speed), failure=str(error))
+        if is_slow:
+            self._slowest = body, system.flow
+        return self.measure(speed, body, system.flow)
 
-    def _solve(self, froude: float) -> tuple[Body, WaveFlow]:
+    def solved_froude(self, speed: float) -> float:
+        """The Froude number at which the flow for a speed [m/s] is solved."""
+        return max(self._blank(speed).froude, LOWEST_SOLVED_FROUDE)
+
+    def solve(self, speed: float) -> tuple[Body, WaveSystem]:
+        """The hull at its running attitude for a speed [m/s], and its waves.
+
+        Raises:
+            FlowError: if the case is out of range, or the solution makes no sense.
+        """
+        froude = self.solved_froude(speed)
         if froude > HIGHEST_FROUDE:
             raise FlowError(
                 f"The Froude number is {froude:.2f}, and above {HIGHEST_FROUDE} a hull planes, "
@@ -168,55 +171,56 @@ class Tow:
             raise FlowError(f"The waterline must be at least {_BEAMIEST} times as long as wide.")
         body = self.rest
         if self.free:
-            attitude = running_attitude(self.side, self.coarse, self.rest, froude)
-            body = place_body(self.side, attitude, self.resolution)
-        flow = solve_waves(body.flow, froude, self.resolution)
-        if not abs(flow.elevation).max() < _MOST_HEADS * froude**2 / 2:
+            self._coarse = self._coarse or Body(self.side, Attitude(), COARSE)
+            attitude = running_attitude(self.side, self._coarse, self.rest, froude)
+            body = Body(self.side, attitude, self.resolution)
+        system = WaveSystem(body.flow, froude, self.resolution)
+        if not abs(system.flow.elevation).max() < _MOST_HEADS * froude**2 / 2:
             raise FlowError("The waves come out far steeper than water can be.")
-        return body, flow
+        return body, system
 
-    def _measure(self, blank: Resistance, body: Body, flow: WaveFlow) -> Resistance:
+    def measure(self, speed: float, body: Body, flow: WaveFlow) -> Resistance:
+        """The forces in a flow, at its own speed or a lower one [m/s]."""
+        blank, rest = self._blank(speed), self.rest
         slower = (blank.froude / flow.froude) ** 2
-        reynolds = max(blank.speed * self.length / self.water.viscosity, _LOWEST_REYNOLDS)
-        pressure = self.water.density * blank.speed**2 / 2
-        unit = pressure * self.length**2
-        plate = pressure * (self.afloat.wetted_area - self.afloat.transom_area)
-        friction = plate * float(friction_coefficient(reynolds))
-        allowance = correlation_allowance(reynolds) if self.allowance is None else self.allowance
-
-        rest = self.rest.wetted
-        still = viscous.form_factor(
-            viscous.friction_shares(self.rest, self.rest.flow.pressure, 0), rest
-        )
-        running = viscous.form_factor(
-            viscous.friction_shares(body, flow.pressure, flow.froude), rest
-        )
-        form_factor = still + slower * (running - still)
-        pattern = float((wave_spectrum(flow) ** 2).sum())
-        return replace(
+        unit = self.water.density / 2 * (speed * self.length) ** 2
+        area = self.afloat.wetted_area - self.afloat.transom_area
+        friction, allowance = flat_plate(area, self.length, speed, self.water, self.allowance)
+        form_factor = viscous.form_factor(rest, body, flow.pressure, flow.froude)
+        if slower < 1:
+            still = viscous.form_factor(rest, rest, rest.flow.pressure, 0.0)
+            form_factor = still + slower * (form_factor - still)
+        breaking = viscous.breaking_drag(flow)
+        found = replace(
             blank,
-            wave=unit * slower**2 * (pattern + viscous.breaking_drag(flow)),
-            breaking=unit * slower**2 * viscous.breaking_drag(flow),
-            friction=friction,
-            form=friction * (form_factor - 1) + unit * self.separation,
-            transom=unit * viscous.transom_drag(flow.base.panels.nodes, blank.froude),
-            allowance=plate * allowance,
+            wave=unit * slower**2 * (float((wave_spectrum(flow) ** 2).sum()) + breaking),
+            breaking=unit * slower**2 * breaking,
+            friction=float(friction),
+            form=float(friction) * (form_factor - 1) + unit * self.separation,
+            transom=unit * viscous.transom_drag(body.nodes, blank.froude),
+            allowance=float(allowance),
             sinkage=float(slower * body.attitude.sinkage * self.length),
             trim=float(slower * body.attitude.trim * self.length),
             waves=tuple(self.origin + self.length * grid * [1, 1, slower] for grid in flow.grids),
             panels=self.origin + self.length * body.wetted.nodes,
             pressure=flow.pressure.reshape(self.resolution.stations, -1),
         )
+        return replace(found, warnings=tuple(self._warnings(found, flow)))
 
-    def _warnings(self, found: Resistance) -> Iterator[str]:
+    def _blank(self, speed: float) -> Resistance:
+        _check_positive("speed", speed)
+        froude = float(speed / np.sqrt(GRAVITY * self.length))
+        return Resistance(speed, froude, f"{SOLVER} ({self.resolution.name})")
+
+    def _warnings(self, found: Resistance, flow: WaveFlow) -> Iterator[str]:
         if found.froude > HIGHEST_CHECKED_FROUDE + 0.005:
             yield (
                 f"The Froude number is {found.froude:.2f}; the method was checked against the tank "
                 f"up to {HIGHEST_CHECKED_FROUDE}."
             )
-        if (reynolds := found.speed * self.length / self.water.viscosity) < _LOWEST_REYNOLDS:
+        if (reynolds := found.speed * self.length / self.water.viscosity) < LOWEST_REYNOLDS:
             yield (
-                f"The Reynolds number is {reynolds:.2g}; under {_LOWEST_REYNOLDS:.0g} the flow is "
+                f"The Reynolds number is {reynolds:.2g}; under {LOWEST_REYNOLDS:.0g} the flow is "
                 "mostly laminar, so the friction is uncertain."
             )
         if (slenderness := self.length / self.afloat.waterline_beam) < _BEAMIEST_CHECKED:
@@ -229,6 +233,11 @@ class Tow:
             yield (
                 f"Dead water behind a transom or a blunt stern makes {share:.0%} of the "
                 "resistance, and that part is a rough estimate."
+            )
+        if (heads := 2 * abs(flow.elevation).max() / flow.froude**2) > _MOST_LIKELY_HEADS:
+            yield (
+                f"The waves reach {heads:.1f} times the stagnation head. Real ones would break, so "
+                "the wave resistance is probably too high."
             )
         panels = self.rest.wetted
         volume = 2 * (panels.centre * panels.normal)[:, Y] @ panels.area * self.length**3

@@ -36,9 +36,21 @@ def line_velocities(points: NDArray, directions: NDArray, lines: NDArray) -> NDA
     """
     count = lines.shape[1]
     projected = np.empty((directions.shape[1], len(points), count), np.float32)
-    given = (np.array(each, np.float32, order="C") for each in (points, directions, lines))
-    _fill_from_lines(*given, np.empty((3, count), np.float32), projected)
+    scratch = np.empty((3, count), np.float32)
+    _fill_from_lines(_single(points), _single(directions), _single(lines), scratch, projected)
     return projected
+
+
+def line_flow(points: NDArray, lines: NDArray, densities: NDArray) -> NDArray:
+    """(p, 3) the velocity from all the lines together, without the room for `line_velocities`."""
+    velocity = np.empty((len(points), 3), np.float32)
+    scratch = np.empty((3, len(densities)), np.float32)
+    _sum_lines(_single(points), _single(lines), _single(densities), scratch, velocity)
+    return velocity
+
+
+def _single(values: NDArray) -> NDArray:
+    return np.array(values, np.float32, order="C")
 
 
 @kernel
@@ -113,6 +125,24 @@ def _fill_from_lines(
         _from_lines(points[i, 0], points[i, 1], points[i, 2], lines, scratch)
         for k in range(len(out)):
             _project(scratch, directions[i, k], out[k, i])
+
+
+@kernel
+def _sum_lines(
+    points: NDArray, lines: NDArray, densities: NDArray, scratch: NDArray, out: NDArray
+) -> None:
+    for i in range(len(points)):
+        _from_lines(points[i, 0], points[i, 1], points[i, 2], lines, scratch)
+        for k in range(3):
+            out[i, k] = _dot(scratch[k], densities)
+
+
+@vector_loop
+def _dot(first: NDArray, second: NDArray) -> np.float32:
+    total = np.float32(0)
+    for j in range(len(first)):
+        total += first[j] * second[j]
+    return total
 
 
 @vector_loop

@@ -1,4 +1,4 @@
-"""The potential flow past a hull at a fixed attitude, by Dawson's linearisation."""
+"""The potential flow past a hull at a fixed attitude, linearised about the double body."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from rdd_core.hydro.flow.influence import line_velocities, panel_velocities
+from rdd_core.hydro.flow.influence import line_flow, line_velocities, panel_velocities
 from rdd_core.hydro.flow.panels import Panels
 from rdd_core.hydro.flow.surface import (
     Resolution,
     Surface,
     beside_stern,
     gradient,
+    ripple_damping,
     stream_derivative,
     transom_depths,
     water_surface,
@@ -48,7 +49,6 @@ class WaveFlow:
     base: DoubleBody
     surface: Surface
     froude: float
-    sources: NDArray  # (rows, strips) densities of the raised lines
     elevation: NDArray  # (rows, strips)
     pressure: NDArray  # (n,) Cp on the hull's panels, without the hydrostatic part
 
@@ -71,7 +71,9 @@ def solve_double_body(panels: Panels) -> DoubleBody:
     normal = panels.normal.astype(np.float32)
     normal_influence = (normal[:, None] @ influence)[:, 0]
     sources = linalg.lu_solve(linalg.lu_factor(normal_influence), -normal[:, X])
-    return DoubleBody(panels, influence, normal_influence, sources, _STREAM + influence @ sources)
+    return DoubleBody(
+        panels, influence, normal_influence, sources, _STREAM + _apply(influence, sources)
+    )
 
 
 def drawdown(depth: NDArray, froude: float) -> NDArray:
@@ -80,44 +82,89 @@ def drawdown(depth: NDArray, froude: float) -> NDArray:
     return depth * head / (depth**4 + head**4) ** 0.25
 
 
-def solve_waves(base: DoubleBody, froude: float, resolution: Resolution) -> WaveFlow:
-    """Add the waves to a double-body flow V, as a small velocity v.
+class _Condition:
+    """What the waves, as a small velocity v on a double-body flow V, must meet on the water.
 
-    Bernoulli gives the elevation η = Fn² (h − V·v), with h = (1 − V²) / 2. The layer of water between
-    z = 0 and η is carried by V and fed from below, so ∇·(η V) = w. Unlike Dawson's own, this form
-    of the condition keeps a wave's energy as it runs from beside the hull into the wake.
+    Bernoulli gives the elevation η = Fn² (h − V·v), with h = (1 − V²) / 2. The layer of water
+    between z = 0 and η is carried by V and fed from below, so ∇·(η V) = w. Dawson's own form of
+    this leaves out η ∇·V, which is large beside a flared or beamy hull.
     """
-    panels, count = base.panels, len(base.sources)
-    surface = water_surface(panels.nodes, froude, resolution)
-    points, lines = surface.points, surface.lines
-    from_hull = panel_velocities(points, panels)
-    velocity = _STREAM + from_hull @ base.sources
-    head = (1 - (velocity**2).sum(axis=1)) / 2
-    divergence, from_transom = _flux_divergence(surface, panels, velocity, froude)
 
-    # Each source's V·v, and its −w / Fn².
-    down = np.broadcast_to([0, 0, -1 / froude**2], velocity.shape)
-    directions = np.stack([velocity, down], axis=1).astype(np.float32)
-    by_hull = (directions @ from_hull).transpose(1, 0, 2)
-    by_lines = line_velocities(points, directions, lines)
-    on_hull = line_velocities(panels.centre, np.broadcast_to(np.eye(3), (count, 3, 3)), lines)
+    def __init__(self, base: DoubleBody, froude: float, resolution: Resolution) -> None:
+        self.base, self.froude = base, froude
+        self.surface = water_surface(base.panels.nodes, froude, resolution)
+        self.from_hull = panel_velocities(self.surface.points, base.panels)
+        self.velocity = _STREAM + _apply(self.from_hull, base.sources)
+        self.head = (1 - (self.velocity**2).sum(axis=1)) / 2
+        self.divergence, self.from_transom = _flux_divergence(
+            self.surface, base.panels, self.velocity, froude
+        )
 
-    matrix = np.empty((count + len(points),) * 2, np.float32)
-    matrix[:count, :count] = base.normal_influence
-    matrix[:count, count:] = np.einsum("kpn,pk->pn", on_hull, panels.normal.astype(np.float32))
-    single = divergence.astype(np.float32)
-    np.subtract(single @ by_hull[0], by_hull[1], out=matrix[count:, :count])
-    np.subtract(single @ by_lines[0], by_lines[1], out=matrix[count:, count:])
-    right = np.r_[np.zeros(count), divergence @ head + from_transom].astype(np.float32)
-    factors = linalg.lu_factor(matrix.T, overwrite_a=True, check_finite=False)
-    added, raised = np.split(linalg.lu_solve(factors, right, trans=1, check_finite=False), [count])
 
-    on_panels = base.velocity + base.influence @ added + (on_hull @ raised).T
-    pressure = _vent_transom(panels, 1 - (on_panels**2).sum(axis=1), froude)
-    elevation = froude**2 * (head - by_hull[0] @ added - by_lines[0] @ raised)
-    return WaveFlow(
-        base, surface, froude, surface.spread(raised), surface.spread(elevation), pressure
-    )
+class WaveSystem:
+    """The factorised equations for the sources that make the waves of one hull at one speed.
+
+    Attributes:
+        flow: Their solution.
+    """
+
+    def __init__(self, base: DoubleBody, froude: float, resolution: Resolution) -> None:
+        condition, count = _Condition(base, froude, resolution), len(base.sources)
+        points, lines = condition.surface.points, condition.surface.lines
+        panels = base.panels
+
+        # Each source's V·v and w / Fn² on the water, and its v on the hull.
+        up = np.broadcast_to([0, 0, 1 / froude**2], points.shape)
+        directions = np.stack([condition.velocity, up], axis=1).astype(np.float32)
+        by_hull = (directions @ condition.from_hull).transpose(1, 0, 2)
+        by_lines = line_velocities(points, directions, lines)
+        on_hull = line_velocities(panels.centre, np.broadcast_to(np.eye(3), (count, 3, 3)), lines)
+
+        matrix = np.empty((count + len(points),) * 2, np.float32)
+        matrix[:count, :count] = base.normal_influence
+        matrix[:count, count:] = np.einsum("kpn,pk->pn", on_hull, panels.normal.astype(np.float32))
+        divergence = condition.divergence.astype(np.float32)
+        np.add(divergence @ by_hull[0], by_hull[1], out=matrix[count:, :count])
+        np.add(divergence @ by_lines[0], by_lines[1], out=matrix[count:, count:])
+        self._factors = linalg.lu_factor(matrix.T, overwrite_a=True, check_finite=False)
+        self._on_water, self._on_hull = (by_hull[0], by_lines[0]), (base.influence, on_hull)
+        self.flow, self._sources = self._correct(condition, 0 * panels.centre, 0 * points)
+
+    def solve_nearby(self, base: DoubleBody, froude: float) -> WaveFlow:
+        """The flow for a slightly different hull or speed, right to first order in the difference.
+
+        It tries this system's sources on the other hull, and removes the error with these factors.
+        """
+        condition = _Condition(base, froude, self.flow.surface.resolution)
+        (added, raised), surface = self._sources, condition.surface
+        on_hull = _apply(base.influence, added)
+        on_hull += line_flow(base.panels.centre, surface.lines, raised)
+        on_water = _apply(condition.from_hull, added)
+        on_water += line_flow(surface.points, surface.lines, raised)
+        return self._correct(condition, on_hull, on_water)[0]
+
+    def _correct(
+        self, condition: _Condition, on_hull: NDArray, on_water: NDArray
+    ) -> tuple[WaveFlow, list[NDArray]]:
+        """The flow from a guess at v on the hull and the water, and the sources that it lacked."""
+        base, froude, surface = condition.base, condition.froude, condition.surface
+        head = condition.head - (condition.velocity * on_water).sum(axis=1)
+        leak = -(on_hull * base.panels.normal).sum(axis=1)
+        surplus = condition.divergence @ head + condition.from_transom - on_water[:, Z] / froude**2
+        right = np.r_[leak, surplus].astype(np.float32)
+        solution = linalg.lu_solve(self._factors, right, trans=1, check_finite=False)
+        added, raised = sources = np.split(solution, [len(leak)])
+
+        head -= self._on_water[0] @ added + self._on_water[1] @ raised
+        change = _apply(self._on_hull[0], added) + _apply(self._on_hull[1], raised).T
+        pressure = 1 - ((base.velocity + on_hull + change) ** 2).sum(axis=1)
+        pressure = _vent_transom(base.panels, pressure, froude)
+        return WaveFlow(base, surface, froude, surface.spread(froude**2 * head), pressure), sources
+
+
+def _apply(influence: NDArray, sources: NDArray) -> NDArray:
+    """`influence @ sources` for three axes, as one call to BLAS."""
+    return (influence.reshape(-1, len(sources)) @ sources).reshape(influence.shape[:2])
 
 
 def _flux_divergence(
@@ -133,7 +180,7 @@ def _flux_divergence(
     held = _dryness(depth, froude)
     along += sparse.csr_array((from_edge @ (1 - held))[:, None]) @ beside_stern(surface)
     along += sparse.diags_array(sum(gradient(surface, velocity[:, k])[:, k] for k in (X, Y)))
-    return along, from_edge @ (-drawdown(depth, froude) / froude**2)
+    return along + ripple_damping(surface), from_edge @ (-drawdown(depth, froude) / froude**2)
 
 
 def _dryness(depth: NDArray, froude: float) -> NDArray:

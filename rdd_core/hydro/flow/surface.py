@@ -17,6 +17,8 @@ _HEIGHT = 1.25  # of a source above the water, in cell lengths: lower ones damp 
 _SHIFT = 0.3  # of a source aft of its point, in cell lengths: keeps waves from running ahead
 _OUTLINE_SLOPE = 0.6  # strips that are more skewed make the differences unstable
 _KELVIN_SLOPE = 0.36  # of the edge of the wave pattern
+_FIRST_STRIP = 0.8  # its width, in mean cell lengths
+_RIPPLE_DECAY = 30.0  # for each length run
 UPWIND = np.array([10, -15, 6, -1]) / 6  # Dawson's four-point difference, which damps little
 
 
@@ -34,9 +36,9 @@ class Resolution:
     wake_strips: int  # behind the stern
 
 
-COARSE = Resolution("coarse", 32, 8, ahead=7, beside=48, behind=24, strips=12, wake_strips=2)
-STANDARD = Resolution("standard", 56, 12, ahead=10, beside=82, behind=38, strips=20, wake_strips=3)
-FINE = Resolution("fine", 80, 17, ahead=14, beside=116, behind=54, strips=28, wake_strips=4)
+COARSE = Resolution("coarse", 32, 8, ahead=7, beside=46, behind=22, strips=15, wake_strips=2)
+STANDARD = Resolution("standard", 54, 12, ahead=10, beside=72, behind=33, strips=26, wake_strips=3)
+FINE = Resolution("fine", 76, 17, ahead=14, beside=102, behind=47, strips=37, wake_strips=4)
 
 
 @dataclass(frozen=True)
@@ -101,11 +103,12 @@ def water_surface(nodes: NDArray, froude: float, resolution: Resolution) -> Surf
     length = np.r_[ahead[::-1], np.full(resolution.beside, step), behind]
     x = bow - ahead.sum() + length.cumsum() - length / 2
 
+    # Behind a pointed stern the wake's strips keep some width, or their sources would be as one.
     outline = _outline(waterline, x)
     narrowest = 0.35 * resolution.wake_strips * length * np.clip(2 * (x - bow) - 1, 0, 1)
     outline = (outline**4 + narrowest**4) ** 0.25
     width = 0.15 + _KELVIN_SLOPE * (x[-1] - bow)
-    first = np.sqrt(step * behind[-1])
+    first = _FIRST_STRIP * np.sqrt(step * behind[-1])
     beside = np.r_[0, _stretch(first, width, resolution.strips).cumsum()]
     wake = np.linspace(0, 1, resolution.wake_strips, endpoint=False)
     edges = np.c_[np.outer(outline, wake), beside + np.outer(outline, 1 - beside / (2 * width))]
@@ -167,6 +170,20 @@ def beside_stern(surface: Surface) -> sparse.csr_array:
     weights = np.zeros(surface.is_water.shape)
     weights[surface.stern_row - 1 : surface.stern_row + 1, surface.resolution.wake_strips] = 0.5
     return sparse.csr_array(surface.select(weights))
+
+
+def ripple_damping(surface: Surface) -> sparse.csr_array:
+    """(n, n) a rate of decay for waves that change sign from strip to strip, and for few others.
+
+    The widening strips cannot carry such waves away, and would send them back to the stern.
+    """
+    row = np.nonzero(surface.is_water)[0]
+    order = 4  # so that a wave of four strips decays sixteen times more slowly
+    weights = np.poly(np.ones(order)) / 2**order
+    shape = len(row) - order, len(row)
+    difference = sparse.diags_array(weights, offsets=range(order + 1), shape=shape).tocsr()
+    difference = difference[row[order:] == row[:-order]]
+    return _RIPPLE_DECAY * (difference.T @ difference)
 
 
 def _cross_derivative(surface: Surface) -> sparse.csr_array:

@@ -1,5 +1,6 @@
 """A hull under way: it sinks and trims, and its stern wave wets its overhang."""
 
+import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from rdd_core.hydro.flow.panels import (
     wetted_nodes,
     with_dead_water,
 )
-from rdd_core.hydro.flow.potential import DoubleBody, WaveFlow, solve_double_body, solve_waves
+from rdd_core.hydro.flow.potential import DoubleBody, WaveFlow, WaveSystem, solve_double_body
 from rdd_core.hydro.flow.surface import COARSE, Resolution
 from rdd_core.hydro.mesh import X, Z
 
@@ -34,7 +35,8 @@ class Attitude:
 
     sinkage: float = 0.0  # amidships
     trim: float = 0.0  # by the stern [rad]
-    crest: float = 0.0  # how high the stern wave climbs the overhang
+    wave: float = 0.0  # the height of the stern wave
+    crest: float = 0.0  # how high it climbs the overhang
     stern: float = 1.0  # the x at which it gets there
     rise: float = 1.0  # the length over which the water rises to it
 
@@ -49,28 +51,28 @@ class Attitude:
         return self.crest * np.clip(1 - (self.stern - x) / self.rise, 0, 1) ** 2
 
 
-@dataclass(frozen=True)
 class Body:
-    """A hull's panels at an attitude, and the double-body flow past them."""
+    """The panels of (m, 3, 3) triangles at an attitude, and the double-body flow past them.
 
-    attitude: Attitude
-    wetted: Panels  # where the hull really is
-    flow: DoubleBody  # on the same grid, with dead water added and the crest taken out
-
-
-def place_body(side: NDArray, attitude: Attitude, resolution: Resolution) -> Body:
-    """Panel (m, 3, 3) triangles at an attitude.
-
-    The solver's water is flat, so a stern that lies in a crest is bent down by the crest's height.
+    Attributes:
+        wetted: The panels where the hull really is.
+        nodes: The same grid as the flow sees it, with its dead water. The solver's water is flat,
+            so a stern that lies in a crest is bent down by the crest's height.
     """
-    side = attitude.immerse(side)
-    side[..., Z] -= attitude.water_level(side[..., X])
-    if not side[..., Z].min() < 0:
-        raise FlowError("The flow lifts the hull out of the water.")
-    nodes = wetted_nodes(side, resolution.stations, resolution.girth)
-    flow = solve_double_body(flat_panels(with_dead_water(nodes)))
-    nodes[..., Z] += attitude.water_level(nodes[..., X])
-    return Body(attitude, flat_panels(nodes), flow)
+
+    def __init__(self, side: NDArray, attitude: Attitude, resolution: Resolution) -> None:
+        side = attitude.immerse(side)
+        side[..., Z] -= attitude.water_level(side[..., X])
+        if not side[..., Z].min() < 0:
+            raise FlowError("The flow lifts the hull out of the water.")
+        nodes = wetted_nodes(side, resolution.stations, resolution.girth)
+        self.attitude, self.nodes = attitude, with_dead_water(nodes)
+        nodes[..., Z] += attitude.water_level(nodes[..., X])
+        self.wetted = flat_panels(nodes)
+
+    @functools.cached_property
+    def flow(self) -> DoubleBody:
+        return solve_double_body(flat_panels(self.nodes))
 
 
 def running_attitude(side: NDArray, coarse: Body, finer: Body, froude: float) -> Attitude:
@@ -79,22 +81,49 @@ def running_attitude(side: NDArray, coarse: Body, finer: Body, froude: float) ->
     It is found on the coarse grid. Most of that grid's error is in the double-body pressure, so
     that is corrected from a finer grid. Both bodies are at rest.
     """
-    head = froude**2 / 2  # of water, for a Cp of 1
-    weight = _load(coarse.wetted, -coarse.wetted.centre[:, Z])
-    weight += head * _load(coarse.wetted, coarse.flow.pressure)
-    weight -= head * _load(finer.wetted, finer.flow.pressure)
+    error = _load(coarse.wetted, coarse.flow.pressure) - _load(finer.wetted, finer.flow.pressure)
     attitude = coarse.attitude
     for step in range(_STEPS):
-        body = place_body(side, attitude, COARSE) if step else coarse
-        flow, panels = solve_waves(body.flow, froude, COARSE), body.wetted
-        lift = _load(panels, head * flow.pressure - panels.centre[:, Z])
-        stiffness = [_load(panels, lever) for lever in _levers(panels)]
-        sinkage, trim = np.linalg.solve(stiffness, weight - lift)
-        attitude = Attitude(attitude.sinkage + sinkage, attitude.trim + trim)
+        body = Body(side, attitude, COARSE) if step else coarse
+        misses = imbalance(coarse, body, WaveSystem(body.flow, froude, COARSE).flow)
+        stiffness = [_load(body.wetted, lever) for lever in _levers(body.wetted)]
+        misses[:2] = np.linalg.solve(stiffness, misses[:2] + error * froude**2 / 2)
+        attitude = adjust(side, attitude, misses, froude)
         if not (abs(attitude.sinkage) < _MOST_SINKAGE and abs(attitude.trim) < _MOST_TRIM):
             raise FlowError("The hull finds no steady sinkage and trim.")
-        attitude = _wet_overhang(side, attitude, flow)
     return attitude
+
+
+def imbalance(rest: Body, body: Body, flow: WaveFlow) -> NDArray:
+    """(3,) how far a body's attitude falls short in lift, in moment and in stern wave."""
+    weight = _load(rest.wetted, -rest.wetted.centre[:, Z])
+    lift = _load(body.wetted, flow.pressure * flow.froude**2 / 2 - body.wetted.centre[:, Z])
+    return np.r_[weight - lift, flow.profile(body.nodes[-1, 0, X]) - body.attitude.wave]
+
+
+def adjust(side: NDArray, attitude: Attitude, step: NDArray, froude: float) -> Attitude:
+    """Add a (3,) step to the sinkage, the trim and the stern wave, and wet the overhang anew.
+
+    The wave climbs the hull to its own height, or to where the stern gets too steep.
+    """
+    attitude = Attitude(
+        attitude.sinkage + step[0], attitude.trim + step[1], attitude.wave + step[2]
+    )
+    aft = attitude.immerse(side[side[..., X].max(axis=1) > _MIDSHIPS])
+    wet = clip(aft, Z, 0.0)
+    if not (attitude.wave > 0 and len(wet)):
+        return attitude
+    levels = np.linspace(0, attitude.wave, 12)
+    segments, level = cut(aft, Z, levels)
+    ends = np.full(len(levels), wet[..., X].max())
+    np.maximum.at(ends, level, segments[..., X].max(axis=1))
+    gains = np.diff(np.maximum.accumulate(ends))
+    wetted = 1 - separated_share(levels[1] / np.maximum(gains, 1e-9))
+    overhang = float(wetted @ gains)
+
+    # From trough to crest is half a wavelength. The water must also rise less fast than the keel.
+    rise = np.hypot(min(np.pi * froude**2, _LONGEST_RISE), 2.5 * overhang)
+    return replace(attitude, crest=levels[1] * wetted.sum(), stern=ends[0] + overhang, rise=rise)
 
 
 def _load(panels: Panels, pressure: NDArray) -> NDArray:
@@ -104,23 +133,3 @@ def _load(panels: Panels, pressure: NDArray) -> NDArray:
 
 def _levers(panels: Panels) -> NDArray:
     return np.array([np.ones(len(panels.area)), panels.centre[:, X] - _MIDSHIPS])
-
-
-def _wet_overhang(side: NDArray, attitude: Attitude, flow: WaveFlow) -> Attitude:
-    """Let the stern wave climb the hull: to its crest, or to where the stern gets too steep."""
-    crest = float(flow.profile(flow.base.panels.nodes[-1, 0, X]))
-    aft = attitude.immerse(side[side[..., X].max(axis=1) > _MIDSHIPS])
-    wet = clip(aft, Z, 0.0)
-    if not (crest > 0 and len(wet)):
-        return attitude
-    levels = np.linspace(0, crest, 12)
-    segments, level = cut(aft, Z, levels)
-    ends = np.full(len(levels), wet[..., X].max())
-    np.maximum.at(ends, level, segments[..., X].max(axis=1))
-    gains = np.diff(np.maximum.accumulate(ends))
-    wetted = 1 - separated_share(levels[1] / np.maximum(gains, 1e-9))
-    overhang = float(wetted @ gains)
-
-    # From trough to crest is half a wavelength. The water must also rise less fast than the keel.
-    rise = np.hypot(min(np.pi * flow.froude**2, _LONGEST_RISE), 2.5 * overhang)
-    return replace(attitude, crest=levels[1] * wetted.sum(), stern=ends[0] + overhang, rise=rise)

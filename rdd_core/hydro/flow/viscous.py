@@ -17,29 +17,15 @@ _MOST_FLARE = 2.5  # girth wetted for each unit that the water rises
 _THINNEST_WATERLINE = 0.001  # less is the fin of panels over a bulb
 
 
-def friction_shares(body: Body, pressure: NDArray, froude: float) -> NDArray:
-    """(n,) V⁴ dS on each panel, from its Cp. Each section counts up to the wave alongside it."""
-    nodes = body.wetted.nodes
-    shape = len(nodes) - 1, -1
-    fourth = np.minimum(1 - pressure, _FASTEST**2).reshape(shape) ** 2
-    shares = fourth * swept_areas(body.wetted).reshape(shape)
-
-    x, breadth, _ = (nodes[1:, -1] + nodes[:-1, -1]).T / 2
-    rise = pressure.reshape(shape)[:, -1] * froude**2 / 2 - body.attitude.water_level(x)
-    flare = 1 / np.maximum(body.wetted.normal[:, Y].reshape(shape)[:, -1], 1 / _MOST_FLARE)
-    strips = rise * flare * np.diff(nodes[:, 0, X]) * breadth / (breadth + _THINNEST_WATERLINE)
-    growth = np.maximum(strips * fourth[:, -1] / shares.sum(axis=1), -1)
-    return (shares * (1 + growth[:, None])).ravel()
-
-
-def form_factor(shares: NDArray, rest: Panels) -> float:
+def form_factor(rest: Body, body: Body, pressure: NDArray, froude: float) -> float:
     """1 + k: the drag of the boundary layer over that of a flat plate as large as the hull at rest.
 
     By Spence's integral, the momentum that a turbulent layer carries into the wake grows as
-    (∫ V⁴ dS)^(5/6), where V is the speed outside it. So a full hull pays more, and so does one
-    that wets more of itself under way.
+    (∫ V⁴ dS)^(5/6), where V is the speed outside it, from the (n,) pressures.
+    So a full hull pays more, and so does one that wets more of itself under way.
     """
-    return max(float(shares.sum() / swept_areas(rest).sum()), 1.0) ** (5 / 6)
+    carried = _friction_shares(body, pressure, froude).sum()
+    return max(float(carried / _swept_areas(rest.wetted).sum()), 1.0) ** (5 / 6)
 
 
 def base_area(nodes: NDArray) -> float:
@@ -77,6 +63,21 @@ def breaking_drag(flow: WaveFlow) -> float:
     return flow.froude**2 / 2 * float(np.maximum(rise, 0) ** 2 @ np.maximum(widening, 0))
 
 
-def swept_areas(panels: Panels) -> NDArray:
+def _swept_areas(panels: Panels) -> NDArray:
     """(n,) girth times length, in which a transom or the end of a skeg counts for nothing."""
     return panels.area * np.hypot(panels.normal[:, Y], panels.normal[:, Z])
+
+
+def _friction_shares(body: Body, pressure: NDArray, froude: float) -> NDArray:
+    """(n,) V⁴ dS on each panel, from its Cp. Each section counts up to the wave alongside it."""
+    nodes = body.wetted.nodes
+    shape = len(nodes) - 1, -1
+    fourth = np.minimum(1 - pressure, _FASTEST**2).reshape(shape) ** 2
+    shares = fourth * _swept_areas(body.wetted).reshape(shape)
+
+    x, breadth, _ = (nodes[1:, -1] + nodes[:-1, -1]).T / 2
+    rise = pressure.reshape(shape)[:, -1] * froude**2 / 2 - body.attitude.water_level(x)
+    flare = 1 / np.maximum(body.wetted.normal[:, Y].reshape(shape)[:, -1], 1 / _MOST_FLARE)
+    strips = rise * flare * np.diff(nodes[:, 0, X]) * breadth / (breadth + _THINNEST_WATERLINE)
+    growth = np.maximum(strips * fourth[:, -1] / shares.sum(axis=1), -1)
+    return (shares * (1 + growth[:, None])).ravel()
