@@ -11,7 +11,7 @@ import trimesh
 from common import arguments, cpu_seconds, seeds, show
 
 import rdd_core as rdd
-from rdd_core.airfoil import dataset, verification, xfoil
+from rdd_core.airfoil import dataset, sweeps, xfoil
 from rdd_core.airfoil.points import operating_points
 from rdd_core.airfoil.reading import read_outline
 from rdd_core.briefs.loading import preset_names
@@ -56,7 +56,7 @@ def human_powered_aircraft(run):
     )
     with xfoil.started() as program:
         drags = [
-            verification.solve(program, outline.points, point, 0, verification.PANELS)[2]
+            sweeps.solve(program, outline.points, point.flow, cl=point.cl)[xfoil.CD]
             for point in operating_points(run.problem.brief)
         ]
     dae11 = np.average(drags, weights=[point.weight for point in points])

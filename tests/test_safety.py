@@ -2,7 +2,7 @@
 
 import ast
 import io
-import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -82,14 +82,13 @@ def test_every_design_gets_a_file_of_its_own_whatever_it_is_called():
 
 
 def test_no_name_reaches_xfoil(monkeypatch):
-    def listening(words, *, input, cwd, **options):
-        heard.append(
-            b" ".join([*map(str.encode, words), input, *map(Path.read_bytes, cwd.iterdir())])
-        )
+    def listening(words, *, cwd, **options):
+        heard.append(b" ".join([*map(str.encode, words), *map(Path.read_bytes, cwd.iterdir())]))
+        return popen([sys.executable, "-c", ""], **options)
 
-    heard = []
+    heard, popen = [], xfoil.psutil.Popen
     monkeypatch.setattr(xfoil.shutil, "which", {"xfoil": "xfoil"}.get)
-    monkeypatch.setattr(subprocess, "run", listening)
+    monkeypatch.setattr(xfoil.psutil, "Popen", listening)
     start = Designs(["MINE\nquit"], rdd.load(OLD / "airfoil-run").designs([0]).parameters)
     brief = rdd.Brief(domain="airfoil", name="MINE", points=[{"name": "MINE", "angle": 1}])
     rdd.generate(rdd.started(brief, start), count=1, candidates=1, verify=1)

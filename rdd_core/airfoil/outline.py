@@ -3,9 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rdd_core.airfoil.flaps import deflect
+from rdd_core.airfoil.geometry import cosine_stations
 from rdd_core.errors import InputError
 
 MIN_POINTS = 7
+_ENOUGH_TO_BEND = 200  # points
 # Fractions of chord.
 TAIL_MISMATCH = 0.03  # how much sooner one side may end than the other
 CROSSING = 0.0005  # overlap of the sides that rounding to three or four decimals can explain
@@ -53,6 +56,27 @@ def normalise(points: NDArray, places: NDArray, unit: str = "line") -> tuple[NDA
         z = z[::-1]
     _check_thickness(z)
     return np.column_stack([z.real, z.imag]), notes + _placement_notes(nose, tail)
+
+
+def resampled(points: NDArray, per_side: int = 121) -> NDArray:
+    """(2 per_side − 1, 2) points on the spline through an outline, crowded at nose and tail.
+
+    The spline is cubic in the length along the outline, as XFOIL's is.
+    """
+    from scipy.interpolate import CubicSpline
+
+    along = np.r_[0, np.hypot(*np.diff(points, axis=0).T).cumsum()]
+    spline = CubicSpline(along, points)
+    turns = CubicSpline(along, points[:, 0]).derivative().roots(extrapolate=False)
+    nose, shares = turns[spline(turns)[:, 0].argmin()], cosine_stations(per_side)
+    return spline(np.r_[nose * shares, nose + (along[-1] - nose) * shares[1:]])
+
+
+def flapped(points: NDArray, flap_deg: float, hinge: float) -> NDArray:
+    """Any outline with its flap turned. A file may have too few points at the hinge to bend."""
+    if not flap_deg:
+        return points
+    return deflect(points if len(points) > _ENOUGH_TO_BEND else resampled(points), flap_deg, hinge)
 
 
 def _no_return() -> InputError:

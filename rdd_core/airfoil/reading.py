@@ -186,6 +186,8 @@ def _coordinate_rows(lines: list[str]) -> dict[int, Row]:
         found = fields[places[index]] if 0 <= index < len(places) else []
         values = _row([field for field in found if _NUMBER.fullmatch(field) and "." in field])
         gaps = abs(np.array(values, dtype=float)[:, None] - end)
+        if index > last and _is_closing_note(found):
+            continue
         if len(found) <= width + 1 and (gaps <= 2 * np.linalg.norm(end - inner)).any():
             raise _not_a_number(places[index], lines)
     # Old reports bracket a few ordinates at the tail; accountants' formats bracket all negatives.
@@ -218,6 +220,12 @@ def _is_damaged_point(fields: list[str]) -> bool:
     numeric = [field for field in fields if _NUMBER.fullmatch(field)]
     has_decimals = any(re.search(r"\.\d", field) for field in fields)
     return has_decimals and len(numeric) >= len(fields) / 2
+
+
+def _is_closing_note(fields: list[str]) -> bool:
+    """Whether a line starts with a label, as "L.E. radius: 1.58" does under a NACA table."""
+    label = "".join(itertools.takewhile(lambda field: not _row([field]), fields))
+    return re.fullmatch(r"[^\W\d]\D{2,}|[^\W\d][:=]", label) is not None
 
 
 def _not_a_number(line_number: int, lines: list[str]) -> InputError:

@@ -1,11 +1,12 @@
 """The optional parts of a `Domain`. A domain subclasses those that it needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from rdd_core.briefs.editing import with_defaults
@@ -132,6 +133,12 @@ class Verifier(ABC):
     @abstractmethod
     def verify(self, x: Tensor, brief: Brief, wanted: Collection[str]) -> Verification:
         """Measure (n, d) designs at the brief's operating points."""
+
+    def verify_outlines(
+        self, x: Tensor, outlines: Sequence[NDArray | None], brief: Brief, wanted: Collection[str]
+    ) -> Verification:
+        """Like `verify`, on a file's own points where a design has them; see `Designs.outlines`."""
+        return self.verify(x, brief, wanted)
 
 
 class OwnData:
