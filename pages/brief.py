@@ -6,7 +6,9 @@ from pages.widgets.brief import editor, overview, sidebar, state
 from pages.widgets.common import address, frame
 from pages.widgets.common.text import escaped
 from pages.widgets.designs import downloads
+from rdd_core.briefs.schema import Brief
 from rdd_core.domain import complete_brief
+from rdd_core.errors import InputError
 from rdd_core.reports.words import summary
 from rdd_core.workflow import requests
 from rdd_core.workflow.requests import Request
@@ -51,14 +53,19 @@ with frame.page("Brief"):
     with frame.guarded(faults):
         draft = drafted(request)
         problem = overview.problem_of(draft)
+
+    def usable() -> Brief:
+        if not problem:
+            raise InputError("Nothing was saved: correct that first.")
+        return draft.combined()
+
     with laid_over:
         overview.changes(draft)
     with buttons:
         about = "Make this the brief of every page, and go to Generate."
         if st.button("Use it and generate", type="primary", help=about) and problem:
             state.generate(draft)
-        if problem:
-            downloads.brief(draft.combined(), "Save (.toml)")
+        downloads.brief(usable, "Save (.toml)", faults)
         about = "Go back to the sidebar's brief."
         st.button("Discard changes", on_click=state.replace, args=(request,), help=about)
         if problem:

@@ -55,10 +55,12 @@ with frame.page("Compare"):
         st.page_link("pages/generate.py", label="Go to Generate", icon=frame.ARROW)
         st.stop()
 
-    verdict.side_by_side(problem, designs, with_reference=bool(chosen and reference))
+    judged = verdict.verified(problem, designs)
+    with st.container():
+        verdict.side_by_side(judged, designs, with_reference=bool(chosen and reference))
     if designs.notes:
         with st.expander("How the files were read"):
             st.text("\n".join(designs.notes[:200]))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        downloads.designs(domain, chosen or designs)
+    exported = chosen or designs
+    downloads.designs(domain, exported, verdict.shortfalls(exported.names, judged.table))
     inspection(problem, designs)

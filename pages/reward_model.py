@@ -6,11 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets.brief import overview
-from pages.widgets.common import address, choices, frame
+from pages.widgets.common import address, choices, counts, fields, frame
 from pages.widgets.common.text import escaped, number_column
 from pages.widgets.designs import drawings
-from pages.widgets.generate import controls, sliders
+from pages.widgets.generate import controls
 from pages.widgets.runs import listing
+from rdd_core.fields import Field
 from rdd_core.plots import palette
 from rdd_core.problems.problem import Problem
 from rdd_core.reports import charts
@@ -34,15 +35,11 @@ def settings() -> dict[str, Any]:
     for name, about in HELP.items():
         option = FitOptions.described()[name]
         assert option.limits
-        chosen[name] = st.number_input(
-            option.label,
-            *option.limits,
-            getattr(FitOptions, name),
-            format="%d" if option.kind is int else "%g",
-            key=f"xgboost:{name}",
-            persist_state="session",
-            help=about,
-        )
+        default, (low, high), key = getattr(FitOptions, name), option.limits, f"xgboost:{name}"
+        if option.kind is int:
+            chosen[name] = counts.box(option.label, int(low), int(high), default, about, key=key)
+        else:
+            chosen[name] = fields.number(Field(option.label, "", default, low, high, about), key)
     chosen["split"] = st.radio(
         "Hold out for testing",
         SPLITS,
@@ -51,7 +48,7 @@ def settings() -> dict[str, Any]:
         persist_state="session",
         help="Whole families keep related designs together, which is the harder and fairer test.",
     )
-    return chosen | {"seed": sliders.seed("xgboost:seed")}
+    return chosen | {"seed": counts.seed("xgboost:seed")}
 
 
 def parity(found: dict[str, Any], across: str, up: str, key: str) -> None:

@@ -67,7 +67,9 @@ with frame.page("Runs"):
         actions(chosen)
     comparison.show(
         [
-            Series(saving.title(folder), saved.load(folder), folder.name, palette.colour(index))
+            Series(
+                saving.title(folder), saved.up_to_date(folder), folder.name, palette.colour(index)
+            )
             for index, folder in enumerate(chosen)
         ]
     )

@@ -10,14 +10,16 @@ import streamlit as st
 
 from pages.widgets.common import cache, frame
 from pages.widgets.common.text import escaped, number_column
-from pages.widgets.designs import downloads, drawings, shortcuts
+from pages.widgets.designs import downloads, drawings, shortcuts, verdict
 from pages.widgets.runs import saving
 from rdd_core.domain import parameter_table
 from rdd_core.plots import palette
+from rdd_core.reports import tables
 from rdd_core.reports.words import brief_name
 from rdd_core.results.run import Run
 from rdd_core.views import Designs
-from rdd_core.workflow import catalogue, requests, saved
+from rdd_core.workflow import requests, saved, verdicts
+from rdd_core.workflow.requests import Request
 
 THUMBNAILS = 24
 
@@ -31,12 +33,12 @@ class Star:
 
 
 def by_domain() -> dict[str, list[Star]]:
-    """A run that cannot be read gets a message, and does not hide the others."""
+    """The stars of each domain. A run that cannot be read gets a message, and hides no other."""
     found: dict[str, list[Star]] = {}
     for folder in saved.starred():
         with frame.guarded():
-            run, source = saved.load(folder), saving.title(folder)
-            stars = [Star(folder, run, source, row) for row in saved.notes(folder).stars]
+            (run, rows), source = saved.starred_rows(folder), saving.title(folder)
+            stars = [Star(folder, run, source, row) for row in rows]
             found.setdefault(run.problem.domain.name, []).extend(stars)
     return found
 
@@ -48,7 +50,7 @@ def listed(number: int, star: Star) -> dict[str, Any]:
         "Run": star.source,
         "Rank": star.row + 1,
         "Brief": brief_name(problem),
-        "Meets brief": row["feasible"],
+        "Meets brief": tables.verdicts(star.run)[star.row],
         "Objective": problem.objective_title,
         "Value": row["objective"],
         "Solver": row["solver"],
@@ -57,39 +59,58 @@ def listed(number: int, star: Star) -> dict[str, Any]:
 
 
 def designs(stars: list[Star], rows: list[int]) -> Designs:
-    """The number in each name keeps the files apart, and in the table's order."""
+    """These rows of the list. A number in each name keeps the files apart, and in order."""
     names = [f"{r + 1:02} {stars[r].source[:40]}, rank {stars[r].row + 1}" for r in rows]
     parameters = [stars[r].run.designs([stars[r].row]).parameters for r in rows]
     return Designs(names, np.vstack(parameters))
 
 
+def brief_to_compare_under(stars: list[Star]) -> Request | None:
+    """The request that these designs share, or the user's choice among theirs, once it is made."""
+    firsts = {verdicts.task(star.run.problem): star for star in reversed(stars)}
+    by_run = {star.folder.name: star for star in reversed(firsts.values())}
+    run_id: str | None = next(iter(by_run))
+    if len(by_run) > 1:
+        run_id = st.selectbox(
+            "Compare under",
+            list(by_run),
+            None,
+            format_func=lambda run: f"{brief_name(by_run[run].run.problem)} (run {run})",
+            placeholder="Choose one of their briefs",
+            width=340,
+            help="These designs were made for different briefs. Compare judges all under one.",
+        )
+    return requests.behind(by_run[run_id].run.problem.brief, run_id) if run_id else None
+
+
 def show(stars: list[Star]) -> None:
-    problem = stars[0].run.problem
+    domain, every = stars[0].run.problem.domain, list(range(len(stars)))
     table = pd.DataFrame(listed(number, star) for number, star in enumerate(stars, 1))
     key = cache.token([(star.folder, star.row) for star in stars])
     config = {"Value": number_column()}
     event = st.dataframe(table, hide_index=True, column_config=config, key=key, on_select="rerun")
     ticked = sorted(event["selection"]["rows"])
-    chosen = designs(stars, ticked or list(range(len(stars))))
+    rows = ticked or every
+    chosen = designs(stars, rows)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        downloads.designs(problem.domain, chosen)
-        parameters = designs(stars, list(range(len(stars)))).parameters
+        request = brief_to_compare_under([stars[row] for row in rows])
+        shortcuts.compare(domain, chosen, request, disabled=not request)
+        parameters = designs(stars, every).parameters
         downloads.table(
-            lambda: pd.concat([table, parameter_table(problem.domain, parameters)], axis=1),
+            lambda: pd.concat([table, parameter_table(domain, parameters)], axis=1),
             "shortlist",
             "Download the list (.csv)",
         )
-        first = stars[(ticked or [0])[0]]
-        shortcuts.compare(
-            problem.domain, chosen, requests.behind(first.run.problem.brief, first.folder.name)
-        )
         about = "Take the ticked designs off the shortlist. They stay in their runs."
         if st.button("Unstar", disabled=not ticked, help=about):
-            for row in ticked:
-                catalogue.star(stars[row].folder, [stars[row].row + 1], on=False)
+            for star in (stars[row] for row in ticked):
+                saved.star(star.folder, star.run, [star.row], on=False)
             st.rerun()
-    shown = Designs(chosen.names[:THUMBNAILS], chosen.parameters[:THUMBNAILS])
-    drawings.gallery(problem.domain, shown, "starred", palette.colour(0))
+    judged = pd.concat(stars[row].run.table.iloc[[stars[row].row]] for row in rows)
+    downloads.designs(domain, chosen, verdict.shortfalls([f"No. {r + 1}" for r in rows], judged))
+    names = verdict.marked(chosen.names, table["Meets brief"][rows])
+    shown = Designs(names[:THUMBNAILS], chosen.parameters[:THUMBNAILS])
+    drawings.gallery(domain, shown, "starred", palette.colour(0))
 
 
 with frame.page("Shortlist"):

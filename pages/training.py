@@ -3,9 +3,9 @@
 import streamlit as st
 
 from pages.widgets.brief import overview
-from pages.widgets.common import frame
+from pages.widgets.common import counts, frame
 from pages.widgets.common.text import escaped
-from pages.widgets.generate import controls, sliders
+from pages.widgets.generate import controls
 from pages.widgets.runs import job_progress
 from rdd_core import jobs
 from rdd_core.domain import Domain, Fidelity
@@ -27,17 +27,11 @@ def finetuning(problem: Problem) -> None:
         if reward == XGBOOST:
             reward = controls.reward_model(problem) or XGBOOST
     with right:
-        rounds = st.number_input(
-            "Rounds",
-            1,
-            100_000,
-            None,
-            key="rounds",
-            persist_state="session",
-            placeholder="The algorithm's usual",
-            help="Each round samples designs, scores them, and trains on the better ones.",
+        about = "Each round samples designs, scores them, and trains on the better ones."
+        rounds = counts.box(
+            "Rounds", 1, 100_000, None, about, key="rounds", placeholder="The algorithm's usual"
         )
-        seed = sliders.seed("finetune_seed")
+        seed = counts.seed("finetune_seed")
     controls.require_model(problem.domain, model)
     if reward == XGBOOST:
         controls.offer_reward_model(problem)
@@ -58,17 +52,10 @@ def pretraining(domain: Domain) -> None:
         persist_state="session",
         help="The network that removes the noise. The first is the usual one.",
     )
-    steps = st.number_input(
-        "Steps",
-        1,
-        100_000_000,
-        domain.training.recipes[denoiser].steps,
-        1000,
-        key=f"steps:{domain.name}:{denoiser}",
-        persist_state="session",
-        help="Batches to train on. The usual number takes minutes on a CPU, or more.",
-    )
-    seed = sliders.seed("pretrain_seed")
+    about = "Batches to train on. The usual number takes minutes on a CPU, or more."
+    usual, key = domain.training.recipes[denoiser].steps, f"steps:{domain.name}:{denoiser}"
+    steps = counts.box("Steps", 1, 100_000_000, usual, about, step=1000, key=key)
+    seed = counts.seed("pretrain_seed")
     if st.button("Start pre-training", help="It runs in the background."):
         title = f"Pre-training {controls.denoiser_label(denoiser)} on {domain.title.lower()}"
         jobs.start("train", title, domain=domain.name, denoiser=denoiser, steps=steps, seed=seed)
@@ -80,7 +67,7 @@ with frame.page("Training"):
     left, right = st.columns([3, 2], border=True)
     with left, frame.guarded():
         finetuning(problem)
-    with right:
+    with right, frame.guarded():
         pretraining(problem.domain)
 
     st.markdown("##### Jobs")
@@ -98,7 +85,7 @@ with frame.page("Training"):
                 with earlier:
                     job_progress.follow(job, job_progress.curves)
     if found:
-        solver = escaped(problem.domain.solvers[Fidelity.FAST])
+        solver = escaped(problem.solver(Fidelity.FAST))
         st.caption(f"Rewards are by the fast solver: for the sidebar's brief, {solver}.")
 
     st.page_link("pages/models.py", label="Finished models are listed on Models", icon=frame.ARROW)

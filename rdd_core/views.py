@@ -39,12 +39,14 @@ class Designs:
 
     Attributes:
         shapes: further designs, which drawings and inspections show after the named ones.
+        warnings: what must be shown beside their figures, such as that a file is fitted poorly.
     """
 
     names: Sequence[str]
     parameters: NDArray
     notes: Sequence[str] = ()
     shapes: Sequence[Shape] = ()
+    warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

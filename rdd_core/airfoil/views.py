@@ -86,7 +86,12 @@ class AirfoilViews(Views):
         notes += [f"{o.name}: {note}" for o in file.outlines for note in o.notes]
         worst = fitted.misses.max()
         notes.append(f"18 Kulfan numbers fit {upload.name} within {worst:.3%} of chord.")
-        return Designs(fitted.names, fitted.sections, notes)
+        warnings = [
+            f"The fit misses {name} by {miss:.2%} of chord. Its figures are those of the fit."
+            for name, miss in zip(fitted.names, fitted.misses, strict=True)
+            if miss > WORST_FIT
+        ]
+        return Designs(fitted.names, fitted.sections, notes, warnings=warnings)
 
     def read_examples(self, upload: Upload) -> Examples:
         fitted, path = read_sections(upload), PurePath(upload.name)

@@ -1,5 +1,8 @@
 """The cells of a table: numbers as people spell them, and finding those that are not numbers."""
 
+import math
+import re
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -16,6 +19,21 @@ def _number_pattern(mark: str) -> str:
     groups = rf"[1-9]\d{{0,2}}([{',' if mark == '.' else '.'}{_SPACES}'’]\d{{3}})+"
     pattern = rf"[+-]?(({groups}|\d+)([{mark}]\d*)?|[{mark}]\d+){_EXPONENT}"
     return pattern.replace(r"\d", "[0-9]")  # other scripts' digits stay text
+
+
+def read_number(text: str, what: str) -> float:
+    """One typed number, such as 250,000, 2.5e5 or 0,25. A comma groups thousands if it can.
+
+    Args:
+        what: names the box or cell in the InputError for any other text.
+    """
+    cleaned = text.strip().replace("−", "-")
+    for mark in ".,":
+        if re.fullmatch(_number_pattern(mark), cleaned):
+            number = float(re.sub(rf"[^\deE+\-{mark}]", "", cleaned).replace(",", "."))
+            if math.isfinite(number):
+                return number
+    raise InputError(f"{what}: {text[:40]!r} is not a number. Write it as 250000, 2.5e5 or 0.25.")
 
 
 def decimal_mark(cells: pd.Series) -> str | None:

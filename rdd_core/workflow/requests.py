@@ -78,6 +78,11 @@ class Request(BaseModel, frozen=True):
         """A copy with these parts replaced."""
         return self.model_copy(update=parts)
 
+    def without(self, part: str) -> "Request":
+        """A copy with no "trial", or with no "start": not even one that the brief came with."""
+        brief = editing.without_start(self.brief) if part == "start" else self.brief
+        return self.changed(brief=brief, **{part: None})
+
     def with_brief(self, brief: Brief) -> "Request":
         """The request with its brief edited. An edited target ends the trial of that target."""
         if not self.trial:

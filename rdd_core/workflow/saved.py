@@ -1,22 +1,27 @@
 """Saved runs as the app uses them: each draw of designs is saved once, and keeps its stars."""
 
+import contextlib
 import functools
 import re
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from rdd_core.errors import InputError
-from rdd_core.results import annotations
+from rdd_core.problems.problem import Problem
+from rdd_core.results import annotations, comparing
 from rdd_core.results.annotations import Annotations
 from rdd_core.results.record import RECORD, Record, read_record
 from rdd_core.results.run import TABLE, Run
 from rdd_core.results.store import load_run, renew_run
 from rdd_core.runtime import storage, workspace
-from rdd_core.workflow import catalogue
+from rdd_core.workflow import catalogue, verdicts
 
 MAX_NAME = annotations.MAX_NAME
+
+_RENEWING = threading.RLock()  # a check that ends may rank a run anew just as it is being starred
 
 
 def find(run_id: str) -> Path | None:
@@ -60,6 +65,12 @@ def notes(folder: Path) -> Annotations:
     return annotations.read(folder)
 
 
+def starred_rows(folder: Path) -> tuple[Run, tuple[int, ...]]:
+    """The saved run, up to date, and its starred rows."""
+    with _RENEWING:
+        return up_to_date(folder), notes(folder).stars
+
+
 def starred() -> list[Path]:
     """The runs that have starred designs, newest first."""
     return list(annotations.shortlist())
@@ -84,37 +95,48 @@ def is_same_draw(one: Run, other: Run) -> bool:
 
 def save(run: Run) -> Path:
     """Save the run, or bring its saved copy up to date; and return the folder."""
-    folder = copy_of(run)
-    if not folder:
-        return catalogue.keep(run)
-    update(folder, run)
+    with _RENEWING:
+        folder = copy_of(run)
+        if not folder:
+            return catalogue.keep(run)
+        up_to_date(folder, run)
     return folder
 
 
-def update(folder: Path, run: Run) -> None:
-    """Put the run in place of its saved copy if it is verified further. Stars follow designs."""
-    if progress_of_checks(run) > progress_of_checks(load(folder)):
-        renew_run(folder, run)
+def up_to_date(folder: Path, *other_forms: Run) -> Run:
+    """The saved run, with every verdict that is known or that its other forms have.
+
+    Whatever it gains is saved, and its stars follow their designs.
+    """
+    with _RENEWING:
+        before = load(folder)
+        if (run := verdicts.best_informed(before, *other_forms)) is not before:
+            renew_run(folder, run)
+    return run
 
 
-def progress_of_checks(run: Run) -> tuple[int, int]:
-    """How far a run is verified: the designs that were tried, and the number that was asked for."""
-    tried = int((run.table["verification"] != "").sum())
-    return tried, int(run.record.settings.get("verify", 0))
+def share_verdicts(problem: Problem) -> None:
+    """Bring each saved run of this problem up to date."""
+    for folder, record in records().items():
+        if comparing.same_task(record.brief.content(), problem):
+            with contextlib.suppress(InputError):  # a damaged run says so when it is opened
+                up_to_date(folder)
 
 
 def stars(folder: Path, run: Run) -> list[int]:
     """The rows of `run` that are starred in its saved copy, which may rank them differently."""
-    return _matching_rows(load(folder), notes(folder).stars, run)
+    with _RENEWING:
+        return _matching_rows(load(folder), notes(folder).stars, run)
 
 
 def star(folder: Path, run: Run, rows: Sequence[int], on: bool) -> None:
     """Star these rows of `run` in its saved copy, or unstar them."""
-    annotations.star(folder, _matching_rows(run, rows, load(folder)), on)
+    with _RENEWING:
+        annotations.star(folder, _matching_rows(run, rows, load(folder)), on)
 
 
 def _stamps(folder: Path) -> tuple[int, ...]:
-    files = (folder / RECORD, folder / TABLE)
+    files = (storage.current(folder / RECORD), storage.current(folder / TABLE))
     return tuple(file.stat().st_mtime_ns for file in files if file.exists())
 
 

@@ -7,9 +7,11 @@ from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from pages.widgets.common import address
+from rdd_core import registry
 from rdd_core.briefs.schema import Brief
+from rdd_core.runtime import workspace
 from rdd_core.runtime.storage import ROOT
-from rdd_core.workflow import requests
+from rdd_core.workflow import catalogue, requests, verdicts
 
 
 class App:
@@ -62,18 +64,24 @@ class App:
         self.control("button", label).click()
         return self.run(errors)
 
+    def download(self, label):
+        """The file that the button sends to the browser."""
+        return self.press(label).at.session_state["download"][1]
+
     def said(self, *kinds):
         return " ".join(_plain(each.value) for kind in kinds for each in getattr(self.at, kind))
 
     def table(self, column):
         return next(each.value for each in self.at.dataframe if column in each.value)
 
+    def spec(self, key):
+        """The chart with this key, as JSON text."""
+        charts = self.at.get("plotly_chart")
+        return next(chart.proto.spec for chart in charts if chart.proto.id.endswith(f"-{key}"))
+
     def plot(self, key):
         """The traces of the chart with this key."""
-        charts = self.at.get("plotly_chart")
-        return json.loads(next(c.proto.spec for c in charts if c.proto.id.endswith(f"-{key}")))[
-            "data"
-        ]
+        return json.loads(self.spec(key))["data"]
 
 
 def _plain(markdown):
@@ -82,11 +90,23 @@ def _plain(markdown):
 
 @pytest.fixture
 def app(monkeypatch):
+    """The app with no verifier and no verdicts. A test gives it one with `use_verifier`."""
+    for name in registry.BUILT_IN:
+        monkeypatch.setattr(type(registry.find(name)), "verifier", None)
+    verdicts._findings.cache_clear()
     # As the launcher does. AppTest would otherwise run each page without app.py.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     # Streamlit leaves its script as __main__, which a process spawned later would run.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     return App
+
+
+@pytest.fixture
+def no_saved_runs():
+    """The data folder is shared, for the sake of its training sets."""
+    catalogue.delete(workspace.folders("runs"))
+    yield
+    catalogue.delete(workspace.folders("runs"))
 
 
 @pytest.fixture

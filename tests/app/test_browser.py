@@ -34,6 +34,7 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 PATIENCE_MS = 90_000
+AT_REST = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 MEDIAN = """() => document.querySelector(".st-key-boxes .js-plotly-plot")
     ?.data?.find(trace => trace.name == "Guided")?.median[0]"""
 
@@ -98,7 +99,7 @@ def saved(brief, **settings):
 
 
 def download(page, label, tmp_path):
-    page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
+    page.wait_for_selector(AT_REST)
     with page.expect_download() as pending:
         page.get_by_role("button", name=label).click()
     pending.value.save_as(path := tmp_path / pending.value.suggested_filename)
@@ -129,7 +130,7 @@ def test_from_a_slider_to_a_selection_and_its_downloads(page, address, tmp_path)
     page.get_by_text("Saved run").wait_for()
     page.get_by_role("tab", name="Select and export").click()
     with zipfile.ZipFile(download(page, "Download 3 designs", tmp_path)) as archive:
-        best = archive.extract("rank-001.dat", tmp_path)
+        best = archive.extract(archive.namelist()[0], tmp_path)
     # The file is fitted afresh from its printed coordinates.
     assert analyze(best)[0]["ld"] == pytest.approx(run.table["estimate"][0], rel=0.01)
 
@@ -145,6 +146,33 @@ def test_from_a_slider_to_a_selection_and_its_downloads(page, address, tmp_path)
 
     page.get_by_role("tab", name="Report").click()
     assert "rdd generate airfoil-paper" in download(page, "the report", tmp_path).read_text("utf-8")
+
+
+def test_a_size_typed_without_enter_is_the_size_of_the_file_ten_times(page, address, tmp_path):
+    run_id, _ = saved("airfoil-paper", count=1, candidates=1)
+    page.goto(f"{address}?run={run_id}&view=Select+and+export")
+    box = page.get_by_role("textbox", name="Chord")
+    sizes = {"250,000": 250_000, "2.5e5": 250_000, "0,5": 0.5, "1,250.5": 1250.5}
+    sizes |= {str(size): size for size in (2, 30, 0.25, 400, 5, 60)}
+
+    for typed, size in sizes.items():
+        box.fill(typed)
+        with page.expect_download() as pending:  # at once: nothing waits for the page to rest
+            page.get_by_role("button", name="Download rank").click()
+        assert np.loadtxt(pending.value.path(), skiprows=1)[:, 0].max() == pytest.approx(size)
+        assert f"chord-{size:g}" in pending.value.suggested_filename
+    page.get_by_role("button", name="chord 60").wait_for()
+
+    files = []
+    page.on("download", lambda file: files.append(file.suggested_filename))
+    for typed, words in (("2 feet", "is not a number"), ("-1", "is out of range")):
+        box.fill(typed)
+        page.get_by_role("button", name="Download rank").click()
+        page.get_by_text(words).wait_for()
+        page.get_by_text("No file was made").wait_for()
+    box.fill("7")
+    last = download(page, "Download rank", tmp_path)
+    assert files == [last.name] and "chord-7" in last.name
 
 
 def test_a_hull_is_drawn_in_the_canvas_and_its_stl_is_a_closed_volume(page, address, tmp_path):

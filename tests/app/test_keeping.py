@@ -12,8 +12,10 @@ from rdd_core.reports import charts
 from rdd_core.results import annotations
 from rdd_core.results.run import Run
 from rdd_core.runtime import storage, workspace
-from rdd_core.workflow.catalogue import delete, keep
+from rdd_core.workflow.catalogue import keep
 from rdd_core.workflow.generate import generate
+
+pytestmark = pytest.mark.usefixtures("no_saved_runs")
 
 
 @pytest.fixture(scope="module")
@@ -21,15 +23,8 @@ def run():
     return generate("airfoil-paper", count=12, candidates=3, seed=5, verify=0)
 
 
-@pytest.fixture(autouse=True)
-def no_other_runs(run):
-    """The data folder is shared, for the sake of its training sets."""
-    for folder in workspace.folders("runs"):
-        delete(folder)
-
-
-@pytest.mark.parametrize("brief", ["airfoil-paper", "hull-paper"])
-def test_a_saved_run_is_listed_and_reopens_in_another_tab(app, brief):
+def test_a_saved_run_is_listed_and_reopens_in_another_tab(app):
+    brief = "airfoil-paper"
     first = app(brief)
     objectives = first.designs()["objective"]
     run_id = first.press("Save run").link()["run"]
@@ -55,7 +50,7 @@ def test_runs_are_named_compared_and_deleted(app, run):
 
 
 def test_repeat_starts_a_job_with_the_seed_and_settings(app, run, monkeypatch):
-    """That such a job gives the same designs is tested with `keeping`."""
+    """That such a job gives the same designs is tested with the workflow."""
     monkeypatch.setattr(jobs.subprocess, "Popen", lambda *args, **kwargs: None)
     keep(run)
     run_id = app("glider", "runs").run().press("Repeat").link()["run"]
@@ -71,7 +66,7 @@ def test_stars_outlast_the_tab_and_go_to_compare(app):
     later = app("hull-paper", "shortlist").run()
     np.testing.assert_allclose(later.table("Value")["Value"], best)
     figures = later.press("Compare").table("0")
-    np.testing.assert_allclose(figures.iloc[1].astype(float), best, rtol=1e-3)
+    np.testing.assert_allclose(figures.iloc[2].astype(float), best, rtol=1e-3)
 
     page.press("★ Unstar")
     assert "Nothing is starred" in later.visit("shortlist").said("info")

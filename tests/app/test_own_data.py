@@ -35,7 +35,7 @@ def test_from_an_upload_to_designs(app):
     page = upload(app("glider", "own_data").run(), "Your table", "pipes.csv", PIPES)
     page.set("selectbox", "Objective", "loss").set("multiselect", "Limits on", ["bore"])
     page.set("multiselect", "Fix", ["grade"]).set("selectbox", "grade fixed at", "B")
-    page.set("number_input", "bore at most", 1.7).press("Use it and generate")
+    page.set("text_input", "bore at most", "1,7").press("Use it and generate")
 
     shown = page.designs()
     assert set(shown["grade"]) == {"B"} and shown["bore"].max() <= 1.7

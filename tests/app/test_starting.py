@@ -66,7 +66,7 @@ def test_every_control_has_help():
                 case ast.Call(func=ast.Attribute(value=owner, attr=kind), keywords=keywords):
                     if kind in CONTROLS and ast.unparse(owner) not in OUR_MODULES:
                         found[path.name, node.lineno] = any(k.arg == "help" for k in keywords)
-    assert len(found) > 80
+    assert len(found) > 60
     assert not [place for place, helped in found.items() if not helped]
 
 

@@ -1,7 +1,10 @@
-"""The brief editor: a table or a row of controls for each part of a brief."""
+"""The brief editor: a table or a row of controls for each part of a brief.
 
-import contextlib
-from collections.abc import Mapping, Sequence
+Every cell is text, which is read once all is drawn. A column of numbers would put back the old
+value, with no message, for whatever it could not read.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -13,6 +16,7 @@ from rdd_core.briefs.places import split_place
 from rdd_core.briefs.schema import Brief, Limit, parse_brief
 from rdd_core.domain import Domain, complete_brief
 from rdd_core.errors import InputError
+from rdd_core.formats.cells import read_number
 from rdd_core.reports.words import with_unit
 
 Row = dict[str, Any]
@@ -40,40 +44,34 @@ def edited(domain: Domain, original: Brief, key: str) -> Brief:
         persist_state="session",
         help="A note for whoever reads the brief.",
     )
-    if domain.rules.setting_fields:
+    rules, settings = domain.rules, {}
+    if rules.setting_fields:
         _section("Settings", "These hold for the whole brief.")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            values = fields.options(domain.rules.setting_fields, f"{key}:settings", brief.settings)
-        content["settings"] = {
-            name: value
-            for name, value in values.items()
-            if name in brief.settings or value != domain.rules.setting_fields[name].default
-        }
-    if domain.rules.point_fields:
-        content["points"] = _points(domain, brief, key)
+            settings = fields.boxes(rules.setting_fields, f"{key}:settings", brief.settings)
+    points = _points(domain, brief, key) if rules.point_fields else []
     left, right = st.columns(2)
     with right:
-        content["limits"] = _limits(domain, brief, usual, key)
+        limits = _limits(domain, brief, usual, key)
     with left:
-        content |= _objectives(brief, key)
+        objectives, content["pareto"] = _objectives(brief, key)
         _section("Targets", "Values to hit, each within its metric's tolerance.")
         targets = _pairs(f"{key}:targets", brief.targets, _Text("Metric", help=_METRIC))
         _section("Locked parameters", "These are set to the value, and not searched.")
-        locked = _pairs(
-            f"{key}:locked",
-            brief.locked,
-            _Choice("Parameter", options=domain.parameters),
-            bool(domain.own_data.choices),
-        )
-    if brief.start and not st.checkbox(
-        escaped(f"Start from {brief.start.name}, and stay within {brief.start.distance:g} of it"),
-        True,
-        key=f"{key}:start",
-        persist_state="session",
-        help="Choose another starting design in the sidebar of Generate.",
-    ):
-        del content["start"]
-    content |= {"targets": _mapping(targets, "target"), "locked": _mapping(locked, "lock")}
+        parameter = _Choice("Parameter", options=domain.parameters)
+        locked = _pairs(f"{key}:locked", brief.locked, parameter)
+
+    content["settings"] = {
+        name: value
+        for name, value in fields.read(rules.setting_fields, settings).items()
+        if name in brief.settings or value != rules.setting_fields[name].default
+    }
+    if rules.point_fields:
+        content["points"] = _read(points, "Operating points", ["weight", *rules.point_fields])
+    content["objectives"] = _read(objectives, "Objectives", ["weight"])
+    content["limits"] = _read(limits, "Limits", ["min", "max"])
+    content["targets"] = _read_pairs(targets, "Targets", ())
+    content["locked"] = _read_pairs(locked, "Locked parameters", domain.own_data.choices)
     return _shortest(parse_brief(content), domain, usual)
 
 
@@ -108,7 +106,8 @@ def _points(domain: Domain, brief: Brief, key: str) -> list[Row]:
     return _table(f"{key}:points", rows, columns)
 
 
-def _objectives(brief: Brief, key: str) -> Row:
+def _objectives(brief: Brief, key: str) -> tuple[list[Row], bool]:
+    """The objectives, and whether they are traded."""
     _section("Objectives", "Several are summed by weight, unless two are traded.")
     columns = {
         "metric": _Text("Metric", help=_METRIC),
@@ -123,7 +122,7 @@ def _objectives(brief: Brief, key: str) -> Row:
         persist_state="session",
         help="Return the designs that no other beats on both, in place of one best design.",
     )
-    return {"objectives": rows, "pareto": pareto}
+    return rows, pareto
 
 
 def _limits(domain: Domain, brief: Brief, usual: Sequence[Limit], key: str) -> list[Row]:
@@ -148,33 +147,21 @@ def _about(domain: Domain, column: str, usual: bool) -> str:
     return f"Default: {meaning}" if usual else meaning
 
 
-def _pairs(
-    key: str, values: Mapping[str, float | str], name: Any, words: bool = False
-) -> list[Row]:
-    columns = {"name": name, "value": _Text("Value") if words else _number("Value", "In its unit.")}
-    rows = [{"name": k, "value": str(v) if words else v} for k, v in values.items()]
-    return _table(key, rows, columns)
-
-
-def _mapping(rows: Sequence[Row], what: str) -> dict[str, float | str]:
-    found = {}
-    for row in rows:
-        if len(row) < 2:
-            raise InputError(f"Each {what} needs both a name and a value.")
-        found[row["name"]] = row["value"]
-        with contextlib.suppress(ValueError):
-            found[row["name"]] = float(row["value"])
-    return found
+def _pairs(key: str, values: Mapping[str, float | str], name_column: Any) -> list[Row]:
+    rows = [{"name": name, "value": value} for name, value in values.items()]
+    return _table(key, rows, {"name": name_column, "value": _number("Value", "In its unit.")})
 
 
 def _table(key: str, rows: Sequence[Row], columns: Mapping[str, Any]) -> list[Row]:
-    """The rows as edited, without empty cells. Edits outlive a visit to another page."""
+    """The rows as edited, as text and without empty cells. Edits outlive a change of page."""
     if key not in st.session_state or f"{key}:base" not in st.session_state:
         st.session_state[f"{key}:base"] = st.session_state.get(f"{key}:latest", rows)
-    numeric = {name: column["type_config"]["type"] == "number" for name, column in columns.items()}
-    table = pd.DataFrame(st.session_state[f"{key}:base"], columns=list(columns))
+    cells = [
+        {name: fields.as_text(v) if isinstance(v, int | float) else v for name, v in row.items()}
+        for row in st.session_state[f"{key}:base"]
+    ]
     table = st.data_editor(
-        table.astype({name: float if numeric[name] else "string" for name in columns}),
+        pd.DataFrame(cells, columns=list(columns), dtype="string"),
         column_config=columns,
         num_rows="dynamic",
         hide_index=True,
@@ -182,16 +169,36 @@ def _table(key: str, rows: Sequence[Row], columns: Mapping[str, Any]) -> list[Ro
         placeholder="",
         key=key,
     )
-    cells = [
-        {
-            k: v.strip() if isinstance(v, str) else v
-            for k, v in row.items()
-            if pd.notna(v) and v != ""
-        }
-        for row in table.to_dict("records")
+    filled = [
+        {name: text.strip() for name, text in row.items() if text.strip()}
+        for row in table.fillna("").to_dict("records")
     ]
-    st.session_state[f"{key}:latest"] = [row for row in cells if row]
+    st.session_state[f"{key}:latest"] = [row for row in filled if row]
     return st.session_state[f"{key}:latest"]
+
+
+def _read(rows: Sequence[Row], title: str, numeric: Sequence[str]) -> list[Row]:
+    """The rows of the table with this title, with their `numeric` cells read as numbers."""
+    return [
+        {
+            name: read_number(text, f"{title}, row {place}, {name}") if name in numeric else text
+            for name, text in row.items()
+        }
+        for place, row in enumerate(rows, 1)
+    ]
+
+
+def _read_pairs(rows: Sequence[Row], title: str, worded: Collection[str]) -> dict[str, float | str]:
+    """The value of each name: a number, unless the name is among the `worded` ones."""
+    found: dict[str, float | str] = {}
+    for row in rows:
+        if len(row) < 2:
+            raise InputError(f"{title}: each row needs both a name and a value.")
+        name, text = row["name"], row["value"]
+        if name in found:
+            raise InputError(f"{title}: {name} has two rows. Keep one.")
+        found[name] = text if name in worded else read_number(text, f"{title}, {name}")
+    return found
 
 
 def _shortest(brief: Brief, domain: Domain, usual: Sequence[Limit]) -> Brief:
@@ -202,7 +209,7 @@ def _shortest(brief: Brief, domain: Domain, usual: Sequence[Limit]) -> Brief:
 
 
 def _number(label: str, about: str) -> Any:
-    return st.column_config.NumberColumn(label, help=escaped(about), format="%.10g")
+    return _Text(label, help=escaped(about), alignment="right")
 
 
 def _section(title: str, about: str) -> None:

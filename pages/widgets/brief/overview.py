@@ -38,6 +38,9 @@ def changes(request: Request) -> None:
         described["trial"] = "Trial targets", _trial_words(request, request.trial)
     if request.start:
         described["start"] = "Start", _start_words(request.domain(), request.start)
+    elif own := request.brief.start:
+        within = format_quantity(own.distance, request.domain().distance.unit, 3)
+        described["start"] = "Start", f"{own.name}; within {within}. {own.note}"
     for part, (title, words) in described.items():
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.caption(f"**{title}:** {escaped(words)}", width="stretch")
@@ -46,7 +49,7 @@ def changes(request: Request) -> None:
                 key=f"clear:{part}",
                 on_click=state.clear,
                 args=(part,),
-                help="Go on without this. The brief itself stays as it is.",
+                help="Go on without this. The rest stays as it is.",
             )
 
 

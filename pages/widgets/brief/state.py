@@ -61,8 +61,13 @@ def replace(request: Request) -> None:
 
 def clear(part: str) -> None:
     """Take away the request's "trial" or "start", and reset the controls that edit it."""
-    current().revisions[part] += 1
-    amend(**{part: None})
+    now = current()
+    request = now.request.without(part)
+    if request.brief == now.request.brief:
+        now.revisions[part] += 1
+        _set(request)
+    else:
+        replace(request)
 
 
 def amend(**parts: Any) -> None:

@@ -28,6 +28,8 @@ def follow(path: str) -> None:
     if page := session.pop("leaving_for", None):
         st.switch_page(page)
     arrived, session["path"] = session.get("path") != path, path
+    if arrived:
+        session.pop("download", None)  # the last page's file
     if "address" not in session:
         linked = [name for name in query if name in (BRIEF, CHANGES) or name.endswith(MODEL)]
         session["address"] = {name: query[name] for name in linked}

@@ -1,4 +1,8 @@
-"""Controls for a domain's `Field`s. Their values last for the session."""
+"""Controls for a domain's `Field`s. Their values last for the session.
+
+Numbers are typed as text and read here. The browser's own box for numbers drops commas, and keeps
+a value that it dislikes from the server, so that a button would act on the one before it.
+"""
 
 import math
 from collections.abc import Mapping
@@ -6,25 +10,65 @@ from collections.abc import Mapping
 import streamlit as st
 
 from pages.widgets.common.text import escaped
+from rdd_core.errors import InputError
 from rdd_core.fields import Field
+from rdd_core.formats.cells import read_number
 from rdd_core.reports.words import with_unit
+
+Typed = dict[str, str]
+"""What stands in each of several controls, by the name of its field."""
 
 
 def number(field: Field, key: str, value: float | None = None) -> float | None:
-    """A box, which may be left empty if the field has no default."""
-    value = field.default if value is None else value
-    return st.number_input(
-        _label(field),
-        float(field.low) if math.isfinite(field.low) else None,
-        float(field.high) if math.isfinite(field.high) else None,
-        None if value is None else float(value),
-        step=_step(5 * abs(value)) * 10 if value else 1.0,
-        format="%g",
-        placeholder="Not set",
-        key=key,
-        persist_state="session",
-        help=_help(field),
-    )
+    """Draw one box, and return its number. If it is empty, that is the field's default."""
+    return read({key: field}, {key: _box(field, key, value)}).get(key)
+
+
+def options(fields: Mapping[str, Field], key: str) -> dict[str, float]:
+    """Draw the fields' controls, and return the values of those that have one."""
+    return read(fields, boxes(fields, key))
+
+
+def boxes(fields: Mapping[str, Field], key: str, given: Mapping[str, float] | None = None) -> Typed:
+    """Draw a box or a switch for each field, starting at its `given` value or its default."""
+    typed = {}
+    for name, field in fields.items():
+        value = (given or {}).get(name)
+        if is_switch(field):
+            on = st.toggle(
+                _label(field),
+                bool(field.default if value is None else value),
+                key=f"{key}:{name}",
+                persist_state="session",
+                help=escaped(field.help or field.label),
+            )
+            typed[name] = "1" if on else "0"
+        else:
+            with st.container(width=190):
+                typed[name] = _box(field, f"{key}:{name}", value)
+    return typed
+
+
+def read(fields: Mapping[str, Field], typed: Typed) -> dict[str, float]:
+    """The values in the boxes. Text that is no number, or is out of range, raises InputError."""
+    values = {}
+    for name, field in fields.items():
+        value = read_number(typed[name], field.label) if typed[name].strip() else field.default
+        if value is None:
+            continue
+        if not field.low <= value <= field.high:
+            raise InputError(f"{field.label}: {as_text(value)} is out of range. {_range(field)}")
+        values[name] = float(value)
+    return values
+
+
+def is_switch(field: Field) -> bool:
+    return (field.low, field.high, field.unit) == (0, 1, "") and field.default in (0, 1)
+
+
+def as_text(value: float) -> str:
+    """A number as it stands in a box or a cell, with every digit that it has."""
+    return f"{value:,}".removesuffix(".0")
 
 
 def slider(field: Field, key: str, value: float | None, usual: float | None) -> float:
@@ -57,27 +101,17 @@ def span(field: Field, value: float | None) -> tuple[float, float]:
     )
 
 
-def options(
-    fields: Mapping[str, Field], key: str, given: Mapping[str, float] | None = None
-) -> dict[str, float]:
-    """The fields that have a value, side by side. One from 0 to 1 with no unit is a switch."""
-    values: dict[str, float | None] = {}
-    for name, field in fields.items():
-        value = (given or {}).get(name, field.default)
-        if (field.low, field.high, field.unit) == (0, 1, "") and field.default in (0, 1):
-            values[name] = float(
-                st.toggle(
-                    _label(field),
-                    bool(value),
-                    key=f"{key}:{name}",
-                    persist_state="session",
-                    help=escaped(field.help or field.label),
-                )
-            )
-        else:
-            with st.container(width=190):
-                values[name] = number(field, f"{key}:{name}", value)
-    return {name: value for name, value in values.items() if value is not None}
+def _box(field: Field, key: str, value: float | None) -> str:
+    value = field.default if value is None else value
+    return st.text_input(
+        _label(field),
+        "" if value is None else as_text(value),
+        placeholder="Not set" if field.default is None else as_text(field.default),
+        autocomplete="off",
+        key=key,
+        persist_state="session",
+        help=escaped(f"{(field.help or field.label).rstrip('.')}. {_range(field)}"),
+    )
 
 
 def _step(width: float) -> float:
@@ -85,10 +119,10 @@ def _step(width: float) -> float:
     return 10.0 ** math.floor(math.log10(width / 100)) if width > 0 else 1.0
 
 
-def _help(field: Field) -> str:
-    bounded = math.isfinite(field.low) and math.isfinite(field.high)
-    ends = f"From {field.low:,.10g} to {field.high:,.10g}." if bounded else ""
-    return escaped(f"{(field.help or field.label).rstrip('.')}. {ends}")
+def _range(field: Field) -> str:
+    ends = {"at least": field.low, "at most": field.high}
+    words = [f"{word} {end:,.10g}" for word, end in ends.items() if math.isfinite(end)]
+    return f"It must be {' and '.join(words)}." if words else ""
 
 
 def _label(field: Field) -> str:

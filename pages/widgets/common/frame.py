@@ -25,6 +25,9 @@ _STYLE = """<style>
 /* Animations take the processor from the work that is being waited for. */
 [data-testid="stProgress"] *, [data-testid="stElementContainer"] { transition: none !important; }
 [data-testid="stStatusWidgetRunningIcon"] { display: none; }
+[data-testid="stLayoutWrapper"]:has(> [class*="st-key-hidden-"]), [class*="st-key-hidden-"] {
+    display: none;
+}
 .st-key-status { min-height: 2.6rem; }
 </style>"""
 ARROW = ":material/arrow_forward:"

@@ -1,6 +1,7 @@
 """Choosing designs from the library, from files, or from those kept from runs."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -26,11 +27,14 @@ def joined(groups: Iterable[Designs | None]) -> Designs | None:
     for name in (name for group in found for name in group.names):
         names.append(f"{name} ({len(names) + 1})" if name in names[-64:] else name)
     notes = [note for group in found for note in group.notes]
-    return Designs(names, np.vstack([group.parameters for group in found]), notes)
+    warnings = [warning for group in found for warning in group.warnings]
+    parameters = np.vstack([group.parameters for group in found])
+    return Designs(names, parameters, notes, warnings=warnings)
 
 
 def subset(designs: Designs, rows: Sequence[int]) -> Designs:
-    return Designs([designs.names[r] for r in rows], designs.parameters[list(rows)], designs.notes)
+    names = [designs.names[row] for row in rows]
+    return replace(designs, names=names, parameters=designs.parameters[list(rows)])
 
 
 def set_aside(domain: Domain) -> dict[str, NDArray]:
@@ -56,7 +60,7 @@ def from_library(domain: Domain, key: str, most: int) -> Designs | None:
 
     def read(name: str) -> Designs:
         found = domain.views().read(domain.views().library()[name]())
-        return Designs([name], found.parameters[:1], found.notes)
+        return replace(found, names=[name], parameters=found.parameters[:1])
 
     return joined(
         cache.remembered(cache.token("known", domain.name, name), partial(read, name))

@@ -13,7 +13,9 @@ from rdd_core.workflow.requests import Request, StartChoice
 MOST_COMPARED = drawings.MOST - 1  # one colour is left for the reference
 
 
-def compare(domain: Domain, designs: Designs, request: Request | None = None) -> None:
+def compare(
+    domain: Domain, designs: Designs, request: Request | None = None, *, disabled: bool = False
+) -> None:
     """The designs join those being compared already: under `request`, or else the tab's own."""
 
     def go() -> None:
@@ -26,7 +28,7 @@ def compare(domain: Domain, designs: Designs, request: Request | None = None) ->
         address.leave_for("pages/compare.py")
 
     about = f"Inspect these in depth, beside any others: the first {MOST_COMPARED} of them."
-    st.button("Compare", on_click=go, key="compare", help=about)
+    st.button("Compare", on_click=go, key="compare", disabled=disabled, help=about)
 
 
 def start_from(domain: Domain, designs: Designs, label: str) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from pages.widgets.brief import state
-from pages.widgets.common import address, choices, frame
+from pages.widgets.common import address, choices, counts, frame
 from pages.widgets.common.text import escaped
 from pages.widgets.generate import sliders
 from rdd_core.domain import Domain, Fidelity
@@ -134,17 +134,12 @@ def number_to_verify(domain: Domain) -> int:
     """Draw the box, if the domain has a verifier."""
     if not domain.verifier:
         return 0
-    return st.number_input(
-        f"Verify the best by {escaped(domain.verifier.name)}",
-        0,
-        200,
-        10,
-        5,
-        key="verify",
-        **sliders.LINKED,
-        help="This slower and better solver checks designs down the table until so many are "
-        "confirmed, after the plots are drawn and at the end of Optimise. 0 turns it off.",
+    about = (
+        "This slower and better solver checks designs down the table until so many are confirmed, "
+        "after the plots are drawn and at the end of Optimise. 0 turns it off."
     )
+    label = f"Verify the best by {domain.verifier.name}"
+    return counts.box(label, 0, 200, 10, about, step=5, key="verify", bind=sliders.IN_LINK)
 
 
 def algorithm(key: str) -> str:

@@ -79,7 +79,7 @@ def _leaders(job: Job, status: Status) -> None:
 def _finished(folder: Path) -> None:
     with st.container():
         verification.follow_saved(saved.load(folder))
-    run = saved.load(folder)  # again, in case its check has just ended
+    run = saved.up_to_date(folder)
     problem, each = run.problem, series.saved(folder.name, run)
     with st.sidebar, frame.guarded():
         _manage(folder)

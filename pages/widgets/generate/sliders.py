@@ -4,13 +4,16 @@ from typing import Any
 
 import streamlit as st
 
-LINKED: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
+from pages.widgets.common import counts
+
+IN_LINK = "query-params"
+LINKED: dict[str, Any] = {"bind": IN_LINK, "persist_state": "session"}
 
 _TEMPERATURES = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0)
 
 
 def show() -> dict[str, Any]:
-    """Arguments of `workflow.generate`."""
+    """Draw the controls, and return their values as arguments of `workflow.generate`."""
     candidates = st.slider(
         "Candidates per step, M",
         1,
@@ -33,21 +36,9 @@ def show() -> dict[str, Any]:
         **LINKED,
     )
     left, right = st.columns(2)
-    about = "How many to generate. The wait grows in proportion."
-    count = left.number_input("Designs", 1, 5000, 200, 50, key="count", help=about, **LINKED)
+    with left:
+        about = "How many to generate. The wait grows in proportion."
+        count = counts.box("Designs", 1, 5000, 200, about, step=50, key="count", bind=IN_LINK)
     with right:
-        chosen = seed("seed", linked=True)
-    return {"candidates": candidates, "temperature": temperature, "count": count, "seed": chosen}
-
-
-def seed(key: str, *, linked: bool = False) -> int:
-    return st.number_input(
-        "Seed",
-        0,
-        2**31 - 1,
-        0,
-        key=key,
-        persist_state="session",
-        bind="query-params" if linked else None,
-        help="The same seed and settings give the same result. Change it for a fresh draw.",
-    )
+        seed = counts.seed("seed", bind=IN_LINK)
+    return {"candidates": candidates, "temperature": temperature, "count": count, "seed": seed}

@@ -22,7 +22,7 @@ def edit(domain: Domain) -> None:
     if start:
         start = start.model_copy(update=_settings(domain, start, key))
     elif own := state.current().request.brief.start:
-        st.caption(escaped(f"The brief starts from {own.name}; Brief can undo that."))
+        st.caption(escaped(f"The brief starts from {own.name}. Pick a design to replace it."))
     else:
         st.caption("Pick a design to get better ones that stay close to it.")
     state.amend(start=start)
@@ -31,6 +31,8 @@ def edit(domain: Domain) -> None:
 def _picked(domain: Domain, key: str) -> StartChoice | None:
     """The design that was just picked; or else the tab's start, which may be from a link or run."""
     design = picker.one(domain, key)
+    for warning in design.warnings if design else ():
+        st.warning(escaped(warning))
     for note in design.notes[-_NOTES_SHOWN:] if design else ():
         st.caption(escaped(note))
     now = cache.token(design)

@@ -53,7 +53,7 @@ def over_candidates(problem: Problem, plans: Mapping[str, Sampling], bar: DeltaG
         for m in sorted(chosen)
     }
     drawings.show(charts.sweep(series.training(problem, bar), runs), "sweep-boxes")
-    st.caption(f"{count} designs a box, by {escaped(problem.domain.solvers[Fidelity.FINAL])}.")
+    st.caption(f"{count} designs a box, by {escaped(problem.solver(Fidelity.FINAL))}.")
     rows = [
         {
             "M": m,
@@ -93,7 +93,7 @@ def targets(each: Series, plan: Sampling | None, bar: DeltaGenerator) -> None:
                 tried.append(series.generated(each.name, as_problem(brief), small, bar))
         with columns[index % len(columns)]:
             _target(name, tried)
-    st.caption(f"By {escaped(problem.domain.solvers[Fidelity.FINAL])} or from the geometry.")
+    st.caption(f"By {escaped(problem.solver(Fidelity.FINAL))} or from the geometry.")
 
 
 def _target(name: str, tried: list[Series]) -> None:

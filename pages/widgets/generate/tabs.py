@@ -43,22 +43,21 @@ def _report(each: Series) -> None:
     except InputError as error:
         command, hindrance = "", str(error)
 
+    def page() -> downloads.File:
+        content = render(run, folder, saved.Annotations(name, tuple(stars)))
+        return downloads.File(f"{safe_name(name)}.html", content)
+
     with st.container(horizontal=True):
-        st.download_button(
-            "Download the report (.html)",
-            lambda: render(run, folder, saved.Annotations(name, tuple(stars))),
-            f"{safe_name(name)}.html",
-            "text/html",
-            on_click="ignore",
-            type="primary",
-            help="One file that opens offline, with the brief, plots, margins and solvers.",
+        about = "One file that opens offline, with the brief, plots, margins and solvers."
+        downloads.button(
+            "Download the report (.html)", page, "download_report", about, primary=True
         )
         downloads.table(
             lambda: run.written().join(run.margins().add_prefix("margin ")),
             "designs",
             "Download the table (.csv)",
         )
-        downloads.brief(run.problem.brief, "Download the brief (.toml)")
+        downloads.brief(lambda: run.problem.brief, "Download the brief (.toml)")
     st.markdown("##### The command that repeats it")
     if hindrance:
         st.info(escaped(hindrance))

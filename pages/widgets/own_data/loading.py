@@ -7,9 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets.brief import state
-from pages.widgets.common import cache
+from pages.widgets.common import cache, fields
 from pages.widgets.common.text import escaped
 from pages.widgets.generate import controls
+from rdd_core.fields import Field
 from rdd_core.formats.files import Upload
 from rdd_core.workflow import columns, data
 from rdd_core.workflow.columns import TABLE, Table
@@ -164,12 +165,6 @@ def _fixed(table: Table, names: Sequence[str], worded: Sequence[str], key: str) 
 
 
 def _number(label: str, cells: pd.Series, key: str) -> float | None:
-    seen = "The data has {:g} to {:g}".format(*columns.value_range(cells))
-    return st.number_input(
-        escaped(label),
-        value=None,
-        format="%g",
-        placeholder=seen,
-        key=key,
-        help="In the column's own unit. Leave it empty for none.",
-    )
+    low, high = columns.value_range(cells)
+    about = f"In the column's own unit; the data has {low:g} to {high:g}. Leave it empty for none."
+    return fields.number(Field(label, help=about), key)

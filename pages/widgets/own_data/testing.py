@@ -3,10 +3,9 @@
 import streamlit as st
 
 from pages.widgets.brief import overview, state
-from pages.widgets.common import address, cache, frame
+from pages.widgets.common import address, cache, counts, frame
 from pages.widgets.common.text import escaped
 from pages.widgets.designs import downloads
-from pages.widgets.generate import sliders
 from rdd_core.formats.files import Upload
 from rdd_core.reports.words import summary
 from rdd_core.workflow import columns, data
@@ -28,18 +27,10 @@ def show(request: Request) -> None:
     st.markdown("**1. Get candidates**")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = "Half aim at the best that is predicted, and half at what might be better still."
-        count = st.number_input(
-            "Candidates",
-            1,
-            200,
-            ProposeOptions.count,
-            width=160,
-            key="proposals",
-            persist_state="session",
-            help=about,
+        count = counts.box(
+            "Candidates", 1, 200, ProposeOptions.count, about, width=160, key="proposals"
         )
-        with st.container(width=160):
-            seed = sliders.seed("candidates_seed")
+        seed = counts.seed("candidates_seed", width=160)
         pressed = st.button("Propose", type="primary", help="It takes a few seconds.")
     key = f"candidates:{cache.token(brief)}"
     if pressed:
@@ -48,10 +39,9 @@ def show(request: Request) -> None:
     if designs := st.session_state.get(key):
         sheet = worksheet(domain, designs)
         st.dataframe(sheet, hide_index=True, placeholder="")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            downloads.table(lambda: sheet, "candidates", "Download the candidates (.csv)")
-            if not domain.own_data.tabulated:
-                downloads.designs(domain, designs)
+        downloads.table(lambda: sheet, "candidates", "Download the candidates (.csv)")
+        if not domain.own_data.tabulated:
+            downloads.designs(domain, designs)
 
     st.markdown("**2. Test them, and fill in the empty columns**")
     about = "Any designs with results will do. Rows without a result are skipped."

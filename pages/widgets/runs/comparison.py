@@ -48,4 +48,4 @@ def _plots(chosen: Sequence[Series]) -> None:
         drawings.show(charts.boxes(chosen, False), "boxes")
     with right:
         drawings.show(charts.densities(chosen, False), "densities")
-    st.caption(f"The plots are by {escaped(problem.domain.solvers[Fidelity.FINAL])}.")
+    st.caption(f"The plots are by {escaped(problem.solver(Fidelity.FINAL))}.")

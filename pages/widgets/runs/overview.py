@@ -9,7 +9,7 @@ from pages.widgets.common.text import escaped
 from pages.widgets.designs import drawings, picker, verdict
 from pages.widgets.runs import table
 from rdd_core.domain import Fidelity
-from rdd_core.reports import charts
+from rdd_core.reports import charts, tables
 from rdd_core.reports.series import Series
 from rdd_core.reports.verdict import with_tone
 from rdd_core.results.run import Run
@@ -46,12 +46,12 @@ def distributions(all_series: Sequence[Series], key: str = "") -> None:
 
 def footnotes(run: Run) -> None:
     """What goes under the distributions."""
-    domain = run.problem.domain
+    domain, solver = run.problem.domain, escaped(run.problem.solver(Fidelity.FINAL))
     with st.container(horizontal=True, gap="medium"):
         st.caption(
-            f"Every series is scored by {escaped(domain.solvers[Fidelity.FINAL])}. Boxes span the "
-            "quartiles, and a star marks the best design that meets the brief. Training data is a "
-            f"random sample. {escaped(domain.caveat)}",
+            f"Every series is scored by {solver}. Boxes span the quartiles, and a star marks the "
+            "best design that meets the brief by that solver. Training data is a random sample. "
+            f"{escaped(domain.caveat)}",
             width="stretch",
         )
         st.toggle(
@@ -74,7 +74,7 @@ def gallery(each: Series) -> None:
 
 
 def _thumbnails(each: Series, rows: range, key: str) -> None:
-    met = each.run.table["feasible"].to_numpy()
-    names = [f"Rank {row + 1}{'' if met[row] else ' (breaks a limit)'}" for row in rows]
+    words = tables.verdicts(each.run)[rows.start : rows.stop]
+    names = verdict.marked((f"Rank {row + 1}" for row in rows), words)
     shown = Designs(names, each.run.designs(rows).parameters)
     drawings.gallery(each.run.problem.domain, shown, key, each.colour)

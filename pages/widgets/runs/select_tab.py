@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets.common import frame
+from pages.widgets.common import cache, frame
 from pages.widgets.common.text import counted, escaped
 from pages.widgets.designs import downloads, drawings, picker, shortcuts, verdict
 from pages.widgets.runs import saving, selection, table
@@ -10,6 +10,7 @@ from rdd_core.reports import charts
 from rdd_core.reports.series import Series
 from rdd_core.results.run import Run
 from rdd_core.views import Designs
+from rdd_core.workflow.export import shortfall
 
 
 @frame.fragment
@@ -36,12 +37,7 @@ def _selected(each: Series) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"##### {counted(len(rows), 'selected design')}", width="stretch")
         _actions(each, rows)
-    met = each.run.table["feasible"].to_numpy()
-    if misses := [str(row + 1) for row in rows if not met[row]]:
-        ranks = ", ".join(misses[:10]) + (" and more" if len(misses) > 10 else "")
-        st.warning(f"Selected, but not meeting the brief: rank {ranks}.")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        downloads.designs(problem.domain, each.run.designs(rows))
+    downloads.designs(problem.domain, each.run.designs(rows), shortfall(each.run, rows))
     origin = picker.start_of(problem)
     most = drawings.MOST - 1 if origin else drawings.MOST
     if len(rows) > most:
@@ -57,7 +53,9 @@ def _selected(each: Series) -> None:
         drawings.draw(problem, drawn, "drawing")
     if origin:
         st.markdown("**Against the start**")
-        verdict.side_by_side(problem, drawn, with_reference=True)
+        verdict.side_by_side(verdict.known(problem, drawn), drawn, with_reference=True)
+        if problem.brief.start and problem.brief.start.note:
+            st.caption(escaped(problem.brief.start.note))
         if each.run.record.start and (fit := each.run.record.start.fit) is not None:
             unit = escaped(problem.domain.distance.unit)
             st.caption(f"The model's own image of the start lies {fit:.2g} {unit} from it.")
@@ -90,8 +88,12 @@ def _scatter(each: Series) -> None:
         st.caption(f"The plot shows the best designs and a sample: {charts.MOST_POINTS:,} in all.")
     if problem.brief.pareto:
         x, y = (run.table[goal.metric].rename(problem.title(goal.metric)) for goal in goals)
-        solvers = escaped(" or ".join(run.table["solver"].unique()))
-        st.caption(f"No design beats one on the front at both. As in the table, by {solvers}.")
+        on_front = run.table["solver"][run.table["pareto"]]
+        if len(on_front):
+            text = f"The front is among the designs that {on_front.iloc[0]} has measured."
+            if run.table["solver"].nunique() > 1:
+                text += " Hollow points are estimates by another solver, and cannot join it."
+            st.caption(escaped(text))
     else:
         others = [c for c in columns if c not in [goal.metric for goal in goals]] or list(columns)
         across = controls.selectbox(
@@ -99,7 +101,7 @@ def _scatter(each: Series) -> None:
             others,
             others.index(_default_axis(run, others)),
             format_func=problem.title,
-            key=f"across:{hash(columns)}",
+            key=f"across:{cache.token(columns)}",
             persist_state="session",
             help="The figure along the plot's horizontal axis. The numbers are the table's.",
         )

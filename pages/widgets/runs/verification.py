@@ -35,7 +35,7 @@ class _Check:
         run = verdicts.verify_best(self.each.run, self.top, self._report)
         _verified_forms(self.each).append(run)
         if folder := saved.copy_of(run):
-            saved.update(folder, run)
+            saved.up_to_date(folder, run)
 
     def _report(self, progress: Progress) -> None:
         if self.dropped.is_set() and not saved.copy_of(self.each.run):
@@ -48,7 +48,7 @@ def furthest(each: Series) -> Series:
     forms = [each.run, *_verified_forms(each)]
     if folder := saved.copy_of(each.run):
         forms.append(saved.load(folder))
-    return replace(each, run=max(forms, key=saved.progress_of_checks))
+    return replace(each, run=verdicts.best_informed(*forms))
 
 
 def verified(each: Series, top: int) -> Series:
@@ -61,7 +61,7 @@ def verified(each: Series, top: int) -> Series:
     if finished:
         with frame.guarded():
             st.session_state["check"].future.result()  # which raises what the verifier raised
-    elif top > int(best.run.record.settings["verify"]):
+    elif top > verdicts.number_verified(best.run):
         if "check" not in st.session_state:
             st.session_state["check"] = _Check(each, top)
         _follow()
