@@ -9,7 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from rdd_core.briefs.loading import load_brief, preset_names
+
 FERRY = str(Path(__file__).with_name("ro-pax-ferry.toml"))
+SHIP_D = {path.stem: str(path) for path in Path(__file__).parents[1].glob("assets/shipd/*.toml")}
+"""C-ShipGen's cases as briefs for Ship-D hulls, by name."""
 
 
 def arguments(description, seeds=5):
@@ -44,3 +48,9 @@ def show(title, rows):
     frame = pd.DataFrame(rows).map(lambda v: f"{v:.5g}" if isinstance(v, float) else str(v))
     lines = [list(frame.columns), ["---"] * frame.shape[1], *frame.to_numpy().tolist()]
     print(f"\n{title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)
+
+
+def cases():
+    """The presets, with Ship-D's briefs in place of the ships, which ships.py measures."""
+    others = [name for name in preset_names() if load_brief(name).domain != "ship"]
+    return [*others, *sorted(SHIP_D.values())]

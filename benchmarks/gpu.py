@@ -11,7 +11,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import torch
-from common import arguments, seeds, show, timed
+from common import SHIP_D, arguments, seeds, show, timed
 
 import rdd_core as rdd
 from rdd_core.diffusion import model as models
@@ -74,7 +74,7 @@ def steps_wait(brief, reward):
 
 def checks(seed):
     found = {}
-    for brief in ("airfoil-paper", "wind-turbine", "cutter"):
+    for brief in ("airfoil-paper", "wind-turbine", SHIP_D["cutter"]):
         found[f"{brief}, final solver"] = difference(objective, brief, Fidelity.FINAL), 1e-4
         found[f"{brief}, draft solver"] = difference(objective, brief, Fidelity.GUIDE), 0.03
     found["XGBoost"] = difference(objective, "airfoil-paper", "xgboost"), 1e-4
@@ -115,7 +115,7 @@ def sampling(seed):
         ("airfoil-paper", 100_000, "physics", ["cuda"]),
         ("airfoil-paper", 5000, "xgboost", DEVICES),
         ("glider", 1000, "physics", DEVICES),
-        ("cutter", 1000, "physics", DEVICES),
+        (SHIP_D["cutter"], 1000, "physics", DEVICES),
     ):
         for device in devices:
             seconds, run = timed(
@@ -161,7 +161,7 @@ def step_times(seed):
 def optimizing(seed):
     x = np.random.default_rng(seed).uniform(-1, 2, (300, 3))
     table = pd.DataFrame(x, columns=[*"abc"]).assign(cost=((x - 0.5) ** 2).sum(1))
-    briefs = {name: name for name in ("airfoil-paper", "wind-turbine", "kayak")}
+    briefs = {n: SHIP_D.get(n, n) for n in ("airfoil-paper", "wind-turbine", "kayak")}
     rows = []
     for name, brief in (briefs | {"a table": rdd.from_data(table, minimize="cost")}).items():
         began = time.perf_counter()

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 import torch
 import trimesh
-from common import arguments, cpu_seconds, seeds, show
+from common import arguments, cases, cpu_seconds, seeds, show
 
 import rdd_core as rdd
 from rdd_core.airfoil import dataset, sweeps, xfoil
 from rdd_core.airfoil.points import operating_points
 from rdd_core.airfoil.reading import read_outline
-from rdd_core.briefs.loading import preset_names
 from rdd_core.domain import Fidelity
 from rdd_core.formats.files import gather
 from rdd_core.hull import export
@@ -131,7 +130,7 @@ def figures(name, seed, keep):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("presets", nargs="*", default=preset_names())
+    parser.add_argument("presets", nargs="*", default=cases())
     parser.add_argument("--keep", type=Path, help="a folder for the runs")
     options = parser.parse_args()
     chosen = seeds(options)

@@ -12,10 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from common import FERRY, arguments, cpu_seconds, seeds, show
+from common import FERRY, arguments, cases, cpu_seconds, seeds, show
 from peers import PEERS
 
-from rdd_core.briefs.loading import preset_names
 from rdd_core.diffusion import model as models
 from rdd_core.domain import Fidelity
 from rdd_core.method.setup import Setup
@@ -133,7 +132,7 @@ def summary(results):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("cases", nargs="*", default=[*preset_names(), FERRY])
+    parser.add_argument("cases", nargs="*", default=[*cases(), FERRY])
     parser.add_argument("--effort", type=float, default=1.0)
     parser.add_argument("--log", type=Path, help="append results here, and summarise all it holds")
     options = parser.parse_args()

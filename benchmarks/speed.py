@@ -11,7 +11,7 @@ from functools import partial
 from unittest import mock
 
 import numpy as np
-from common import arguments, seeds, show, timed
+from common import SHIP_D, arguments, seeds, show, timed
 
 import rdd_core as rdd  # before PyTorch, whose threads it configures
 from rdd_core.workflow.options import SamplingOptions
@@ -140,7 +140,7 @@ print(seconds, open("/proc/self/status").read().partition("VmHWM:")[2].split()[0
 def scaling(seed):
     sizes = [(100, 1), (100, 10), (100, 100), (100, 1000), (10_000, 10), (100_000, 10)]
     cases = [("airfoil-paper", *size) for size in sizes]
-    cases += [("kayak", 100, 10), ("kayak", 10, 1000), ("kayak", 2000, 10)]
+    cases += [(SHIP_D["kayak"], 100, 10), (SHIP_D["kayak"], 10, 1000), (SHIP_D["kayak"], 2000, 10)]
     rows = []
     for brief, count, candidates in cases:
         case = json.dumps([brief, count, candidates, seed])
@@ -164,7 +164,7 @@ def wait(title, target, seconds):
 
 
 def commands(seed):
-    run = rdd.generate("container-ship", count=100, seed=seed)
+    run = rdd.generate(SHIP_D["container-ship"], count=100, seed=seed)
     stls = timed(partial(rdd.export, run, top=100, format="stl"), 1)[0]
     helped = timed(partial(command, "--help"), 5)[0]
     show("Commands", [wait("`rdd --help`", 0.3, helped), wait("100 STLs", 5, stls)])

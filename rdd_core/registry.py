@@ -11,9 +11,12 @@ if TYPE_CHECKING:
     from rdd_core.domain import Domain
 
 BUILT_IN = {
+    "ship": "rdd_core.ship.domain:Ships",
     "airfoil": "rdd_core.airfoil.domain:Airfoils",
     "hull": "rdd_core.hull.domain:Hulls",
 }
+UNCLAIMED = "airfoil"
+"""The domain that reads a file which none claims."""
 
 _OWN_DATA = "rdd_core.own_data.domain:find"
 _OWN_NAME = re.compile(r"[a-z]+-[0-9a-f]{12}")

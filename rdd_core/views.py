@@ -138,6 +138,10 @@ class Views(ABC):
         """Like `scene`, with the flow at the brief's first point. It may take some seconds."""
         return None
 
+    def change_scene(self, designs: Designs, brief: Brief) -> str | None:
+        """Like `scene`, coloured by how far each design has moved from the brief's start."""
+        return None
+
     @abstractmethod
     def inspect(
         self, designs: Designs, brief: Brief, options: Mapping[str, float]
@@ -147,6 +151,10 @@ class Views(ABC):
     @abstractmethod
     def read(self, upload: Upload) -> Designs:
         """The designs in a user's file."""
+
+    def read_for(self, upload: Upload, brief: Brief) -> Designs:
+        """Like `read`, where the brief's settings may say how to read the file, as by a unit."""
+        return self.read(upload)
 
     def read_examples(self, upload: Upload) -> Examples:
         """The designs in a user's file that are fit to train a model on, and their other values."""

@@ -25,9 +25,12 @@ from rdd_core.results.store import load_run
 from rdd_core.results.verifying import verify
 from rdd_core.runtime import storage
 from rdd_core.runtime.progress import silent
+from rdd_core.runtime.storage import ROOT
 from rdd_core.workflow import briefs
 from rdd_core.workflow.options import SamplingOptions
 from rdd_core.workflow.setup import set_up
+
+CUTTER = ROOT / "assets/shipd/cutter.toml"
 
 
 def command(*words):
@@ -93,11 +96,11 @@ def test_optimize_beats_the_library_by_xfoil(tmp_path):
 
 
 def test_optimised_hulls_have_the_briefs_size_on_their_stl(tmp_path):
-    assert command("optimize", "cutter", "-n", 8, "--effort", 0.1, "--out", tmp_path / "run") == 0
+    assert command("optimize", CUTTER, "-n", 8, "--effort", 0.1, "--out", tmp_path / "run") == 0
     assert command("export", tmp_path / "run", "--top", 1, "--out", tmp_path / "stl") == 0
     run, mesh = load_run(tmp_path / "run"), trimesh.load(tmp_path / "stl" / "rank-001.stl")
     # No training hull meets every limit, so they are let off one.
-    eased = rdd.amended("cutter", require=["stern_clearance>=0"])
+    eased = rdd.amended(CUTTER, require=["stern_clearance>=0"])
     trained = rdd.generate(eased, count=1, candidates=1).record.training.best
     assert run.table["feasible"].all() and run.table["objective"][0] < trained
     assert mesh.is_volume and mesh.bounds[0, 2] == pytest.approx(0, abs=1e-3)
@@ -106,7 +109,7 @@ def test_optimised_hulls_have_the_briefs_size_on_their_stl(tmp_path):
 
 def test_mending_brings_samples_into_the_brief_and_leaves_the_others_alone(monkeypatch):
     def by_sample():
-        return rdd.generate("cutter", count=40, seed=1).table.set_index("sample").sort_index()
+        return rdd.generate(CUTTER, count=40, seed=1).table.set_index("sample").sort_index()
 
     mended = by_sample()
     monkeypatch.setattr(generation, "_MENDS", 0)
@@ -117,7 +120,7 @@ def test_mending_brings_samples_into_the_brief_and_leaves_the_others_alone(monke
 
 @pytest.mark.parametrize("default_limits", [True, False])
 def test_a_search_within_a_family_keeps_to_it(default_limits):
-    brief = briefs.as_brief("cutter").changed(default_limits=default_limits)
+    brief = briefs.as_brief(CUTTER).changed(default_limits=default_limits)
     setup = set_up(brief, SamplingOptions(device="cpu"))
     found = []
     for family in setup.problem.families():
@@ -138,12 +141,12 @@ def test_a_search_within_a_family_keeps_to_it(default_limits):
     ],
 )
 def test_a_family_that_the_brief_rules_out_is_not_searched(change, left):
-    problem = briefs.as_problem(briefs.as_brief("cutter").changed(**change))
+    problem = briefs.as_problem(briefs.as_brief(CUTTER).changed(**change))
     assert len(problem.families()) == left
 
 
 def test_a_brief_can_require_the_imo_criteria():
-    brief = rdd.amended("cutter", require=["imo_margin>=0"], conditions={"kg": 6.5})
+    brief = rdd.amended(CUTTER, require=["imo_margin>=0"], conditions={"kg": 6.5})
     table = rdd.generate(brief, count=16, candidates=4).table
     assert (table["imo_margin"][table["feasible"]] >= 0).all()
     assert (table["imo_margin"] >= 0).mean() > 0.5

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from rdd_core.views import Views
 
+_USUAL_DISTANCE = 4  # times that at which designs count as different
+
 
 class Fidelity(enum.Enum):
     """The three jobs of a domain's solvers, from the quickest solver to the most accurate."""
@@ -45,8 +47,9 @@ class Domain(ABC):
         distinct: two designs whose signatures are further apart than this are different designs.
 
     These may be left as they are:
-        distance: the label and unit of the distance between signatures.
+        distance: the label and unit of `distances`.
         reported: metrics that every result shows, besides those that its brief names.
+        is_local: whether its solvers hold only near a centre, which a search moves by `centred`.
         caveat: what to keep in mind when reading the solvers' figures.
         rules, training, own_data, verifier: the optional parts; see `domain.parts`.
     """
@@ -60,6 +63,7 @@ class Domain(ABC):
 
     distance: Metric = Metric("Distance from the start", margin=0.01, relative=True)
     reported: tuple[str, ...] = ()
+    is_local: bool = False
     caveat: str = ""
     rules: BriefRules = BriefRules()
     training: Training = Training()
@@ -105,6 +109,26 @@ class Domain(ABC):
     def conform(self, x: Tensor, brief: Brief) -> Tensor:
         """Set whatever the brief asks for that can be set directly, such as a main dimension."""
         return x
+
+    def centred(self, x: Tensor, brief: Brief) -> "Domain":
+        """This domain with solvers that are at their best near a (1, d) design, for one brief."""
+        return self
+
+    def distances(self, x: Tensor, origin: Tensor, brief: Brief) -> Tensor:
+        """(n,) how far designs are from a brief's (1, d) start, in the unit of `distance`."""
+        return (self.signature(x) - self.signature(origin)).norm(dim=1)
+
+    def usual_distance(self, design: NDArray) -> float:
+        """How far results may stray from a (d,) start, unless the user says."""
+        return _USUAL_DISTANCE * self.distinct
+
+    def attachments(self, parameters: NDArray) -> dict[str, bytes]:
+        """The files that (n, d) designs refer to, by name. A run keeps a copy of each."""
+        return {}
+
+    def restore(self, attachments: Mapping[str, bytes]) -> None:
+        """Take in a run's `attachments`, so that its designs can be drawn on this machine."""
+        return
 
 
 def complete_brief(domain: Domain, brief: Brief) -> Brief:

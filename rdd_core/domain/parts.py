@@ -24,7 +24,7 @@ class BriefRules:
 
     Attributes:
         point_fields: the conditions of an operating point, such as a speed.
-        alternatives: groups of those that say the same thing, so that each replaces the others.
+        alternatives: groups of those, or of targets, that say the same. Each replaces the others.
         setting_fields: the conditions that hold for a whole brief, such as the water's density.
         target_fields: the targets that the app offers as sliders.
         validity: limits that every brief gets, and that no brief can lift.
@@ -158,7 +158,10 @@ class OwnData:
 
     def written(self, table: "DataFrame") -> "DataFrame":
         """The table with its parameters as the user wrote them, such as categories by name."""
-        return table
+        present = {name: labels for name, labels in self.choices.items() if name in table}
+        return table.assign(
+            **{name: table[name].map(dict(enumerate(labels))) for name, labels in present.items()}
+        )
 
     def provenance(self) -> dict[str, Any]:
         """What a run records of the data: its card as `data`, with `notes` and `warnings`."""

@@ -28,6 +28,11 @@ USUAL = Budget(rounds=8, tuning=6, polishing=13, spreading=11)
 BEFORE_CORRECTION = Budget(rounds=8, tuning=6, polishing=9, spreading=7)
 """With a verifier, these stages are shorter, to leave time for the correction."""
 
+BEFORE_CENTRING = Budget(rounds=6, tuning=3, polishing=2)
+EACH_CENTRING = Budget(polishing=2.5, step=0.7, spreading=4)
+CENTRINGS = 3
+"""Solvers that hold only near a centre are moved to the best design so often, and it climbs on."""
+
 DIFFUSION_ALONE = Budget(rounds=20, tuning=22)
 EACH_FAMILY = Budget(rounds=10, tuning=5, polishing=7, step=0.5)
 AFTER_FAMILIES = Budget(polishing=4, step=0.4, spreading=6)

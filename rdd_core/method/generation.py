@@ -100,8 +100,8 @@ def _encoded_start(setup: Setup) -> Tensor:
 
 
 def _from_start(setup: Setup, z: Tensor) -> Tensor:
-    signature = setup.problem.domain.signature
-    return (signature(setup.decode(z)) - signature(setup.problem.start(z.device))).norm(dim=1)
+    problem = setup.problem
+    return problem.domain.distances(setup.decode(z), problem.start(z.device), problem.brief)
 
 
 def _reach(setup: Setup, predict: Predictor, origin: Tensor) -> float:

@@ -15,6 +15,7 @@ from rdd_core.domain.parts import Verifier
 from rdd_core.method import budgets, generation
 from rdd_core.method.setup import Setup
 from rdd_core.method.stages import Search
+from rdd_core.problems.baseline import Baseline
 from rdd_core.runtime.progress import OnProgress, Progress, part
 
 ROUNDS = {"niches": budgets.USUAL.rounds, "paper": 40}
@@ -76,17 +77,25 @@ def finetune(setup: Setup, algorithm: str, rounds: int | None, on_progress: OnPr
     )
 
 
-def optimize(setup: Setup, count: int, plan: Plan, on_progress: OnProgress) -> Tensor:
-    """Run the whole search, and return (count, d) conformed designs, the most promising first."""
+def optimize(
+    setup: Setup, count: int, plan: Plan, on_progress: OnProgress
+) -> tuple[Tensor, Baseline]:
+    """Run the whole search.
+
+    Returns:
+        (count, d) conformed designs, the most promising first; and the baseline to score them
+        by, whose solvers the search may have centred on them.
+    """
     if plan.algorithm == "paper":
         rounds = math.ceil(ROUNDS[plan.algorithm] * plan.effort)
         model = finetune(setup, plan.algorithm, rounds, part(on_progress, 0, 0.8))
-        return generation.sample_designs(
+        x = generation.sample_designs(
             replace(setup, model=model),
             count,
             _PAPER_CANDIDATES,
             on_progress=part(on_progress, 0.8, 1),
         )
+        return x, setup.baseline
     search = Search(replace(setup, model=setup.model.copy()), max(budgets.ARCHIVE, count))
     stages = search.stages(plan.effort, plan.polish, plan.verifier)
     for index, (text, stage) in enumerate(stages):
@@ -94,4 +103,4 @@ def optimize(setup: Setup, count: int, plan: Plan, on_progress: OnProgress) -> T
             on_progress(
                 Progress((index + done) / len(stages), text, leaders=search.leaders(_LEADERS_SHOWN))
             )
-    return search.results(count)
+    return search.results(count), search.setup.baseline

@@ -61,6 +61,8 @@ class Search:
         if not polish:
             return [("Fine-tuning", self._tune_within(budgets.DIFFUSION_ALONE, effort))]
         problem = self.setup.problem
+        if problem.domain.is_local:
+            return self._centring_stages(effort)
         if len(families := problem.families()) > 1 and not problem.brief.start:
             budget = budgets.AFTER_FAMILIES
             stages = [stage for family in families for stage in self._within(family, effort)]
@@ -73,6 +75,18 @@ class Search:
             correcting = self.correct(verifier, budgets.CORRECTION * effort)
             stages.append((f"Correcting by {verifier.name}", correcting))
         return stages
+
+    def _centring_stages(self, effort: float) -> list[NamedStage]:
+        """Centring corrects the solvers by itself, so the verifier is left to rank the results."""
+        first, each = budgets.BEFORE_CENTRING, budgets.EACH_CENTRING
+        stages = [
+            ("Fine-tuning", self._tune_within(first, effort)),
+            ("Polishing", self.climb(first.polishing * effort, first.step)),
+        ]
+        for _ in range(round(budgets.CENTRINGS * math.sqrt(effort))):
+            stages.append(("Solving around the best design", self.centre()))
+            stages.append(("Polishing", self.climb(each.polishing * effort, each.step)))
+        return [*stages, ("Looking for alternatives", self.spread(each.spreading * effort))]
 
     def _tune_within(self, budget: budgets.Budget, effort: float) -> Stage:
         return self.tune(math.ceil(budget.rounds * effort), budget.tuning * effort)
@@ -125,6 +139,16 @@ class Search:
         """Look for good designs that are unlike any in the archive."""
         budget = self._affordable(seconds, Fidelity.FAST)
         yield from niches.spread(self.archive, budget, self._floor(), self.setup.generator)
+
+    def centre(self) -> Stage:
+        """Move the solvers' centre to the best design, and judge the archive again."""
+        yield 0.0
+        members = self.archive.members
+        baseline = self.setup.baseline.centred(self.setup.decode(members.vectors[:1]))
+        self.setup = replace(self.setup, baseline=baseline)
+        judge = partial(self._judge, baseline.reward)
+        self.archive = Archive(judge, members.vectors, self.archive.capacity)
+        yield 1.0
 
     def correct(self, verifier: Verifier, seconds: float) -> Stage:
         """Learn the solvers' error among the good designs from the verifier; climb again.

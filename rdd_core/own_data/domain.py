@@ -2,12 +2,13 @@
 
 import functools
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from rdd_core import registry
@@ -81,6 +82,18 @@ class OwnDomain(Domain):
 
     def signature(self, x: Tensor) -> Tensor:
         return self.base.signature(x)
+
+    def distances(self, x: Tensor, origin: Tensor, brief: Brief) -> Tensor:
+        return self.base.distances(x, origin, brief)
+
+    def usual_distance(self, design: NDArray) -> float:
+        return self.base.usual_distance(design)
+
+    def attachments(self, parameters: NDArray) -> dict[str, bytes]:
+        return self.base.attachments(parameters)
+
+    def restore(self, attachments: Mapping[str, bytes]) -> None:
+        self.base.restore(attachments)
 
     def views(self) -> "Views":
         return self.base.views()

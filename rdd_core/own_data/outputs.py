@@ -75,7 +75,7 @@ class UserData(OwnData):
 
     def written(self, table: pd.DataFrame) -> pd.DataFrame:
         if not self.tabulated:
-            return table
+            return super().written(table)
         present = [column for column in self.card.columns if column.name in table]
         return table.assign(**{c.name: c.written(table[c.name]) for c in present})
 

@@ -59,7 +59,9 @@ def as_data(
     if roles.design or roles.ignore or roles.categories or roles.ranges:
         raise InputError(f"The design columns of {domain.title.lower()} cannot be chosen.")
     columns = tuple(
-        Column(name, "number", float(cells.min()), float(cells.max()))
+        Column(name, "choice", 0, len(labels) - 1, labels)
+        if (labels := domain.own_data.choices.get(name))
+        else Column(name, "number", float(cells.min()), float(cells.max()))
         for name, cells in zip(domain.parameters, x.T, strict=True)
     )
     some = x[:: max(len(x) // 256, 1)]

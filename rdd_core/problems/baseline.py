@@ -1,7 +1,7 @@
 """The training designs under a brief: the reward's yardstick, and the figure to beat."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -89,6 +89,15 @@ class Baseline:
             best=best[0].item() if len(best) else None,
             best_solver=problem.solver(Fidelity.FINAL),
         )
+
+    def centred(self, x: Tensor) -> "Baseline":
+        """The same yardstick, for the problem with its solvers centred on a (1, d) design."""
+        brief = self.problem.brief
+        problem = Problem(self.problem.domain.centred(x, brief), brief)
+        moved = Baseline(problem, self.device)
+        reward = replace(self.reward, problem=problem).by(Fidelity.FAST)
+        vars(moved).update(sample=self.sample, compliant=self.compliant, reward=reward)
+        return moved
 
 
 def of(problem: Problem, device: torch.device) -> Baseline:

@@ -111,8 +111,7 @@ class Problem:
         metrics = self.domain.evaluate(x, self.brief, self.keys(columns), fidelity)
         metrics = dict(zip(self.domain.parameters, x.T, strict=True)) | metrics
         if DISTANCE in columns and self.brief.start:
-            origin = self.domain.signature(self.start(x.device))
-            metrics[DISTANCE] = (self.domain.signature(x) - origin).norm(dim=1)
+            metrics[DISTANCE] = self.domain.distances(x, self.start(x.device), self.brief)
         return self.select(metrics, columns)
 
     def select(self, metrics: Mapping[str, Tensor], columns: Iterable[str]) -> Values:

@@ -18,6 +18,8 @@ from rdd_core.runtime import storage
 from rdd_core.views import Designs
 
 TABLE = "designs.csv"
+ATTACHED = "attached-"
+"""The start of the names of the files that a run's designs refer to, such as a parent hull."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,9 @@ class Run:
 
     def files(self) -> dict[str, bytes]:
         """The content of the run's folder, by file name."""
-        return {TABLE: csv_bytes(self.written()), RECORD: storage.record(self.record.content())}
+        files = {TABLE: csv_bytes(self.written()), RECORD: storage.record(self.record.content())}
+        attached = self.problem.domain.attachments(self.designs().parameters)
+        return files | {ATTACHED + name: contents for name, contents in attached.items()}
 
     def save(self, folder: Path) -> None:
         storage.write_folder(folder, self.files())

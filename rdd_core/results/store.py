@@ -12,7 +12,7 @@ from rdd_core.formats.files import csv_text, plain_text
 from rdd_core.problems.problem import Problem
 from rdd_core.results import annotations
 from rdd_core.results.record import VERIFIED, read_record
-from rdd_core.results.run import TABLE, Run
+from rdd_core.results.run import ATTACHED, TABLE, Run
 from rdd_core.runtime import storage
 
 _WORDS = ("solver", "verification", "unmet")
@@ -33,6 +33,8 @@ def load_run(folder: Path) -> Run:
     """The run in a folder. One that is damaged raises InputError."""
     record = read_record(folder)
     problem = Run(pd.DataFrame(), record).problem
+    attached = folder.glob(f"{ATTACHED}*")
+    problem.domain.restore({p.name.removeprefix(ATTACHED): p.read_bytes() for p in attached})
     try:
         table = _table(storage.current(folder / TABLE), problem)
     except (OSError, ValueError, KeyError) as error:

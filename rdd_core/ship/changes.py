@@ -35,6 +35,8 @@ BLEND_LENGTH = 0.1  # of the waterline's length: where a frozen region's hold fa
 BLEND_HEIGHT = 0.7  # of the draft
 # Distances are found at the net's points and to first order; this covers what that misses.
 DISTANCE_MARGIN = 0.95
+_SETTLED = 1.05  # a change that shrinks by less keeps its volume well enough
+_BLOCK = 64  # changes whose moves fit the processor's cache together
 
 
 class Changes:
@@ -100,7 +102,7 @@ class Changes:
         self._amplitudes = np.ones(len(self.names))
         self._amplitudes = self._safe_amplitudes()
         self._net_modes = self._fields(net.reshape(-1, 3))
-        self._normal_modes = self._square_to_surface(grid)
+        self._normal_modes = self._square_to_surface(grid).astype(np.float32)
         self.is_free = np.abs(self._normal_modes).max(axis=0) > 1e-3 * distance
         if not self.is_free.any():
             raise InputError("The frozen regions leave no part of the hull free to change.")
@@ -109,12 +111,15 @@ class Changes:
         """Coefficients (n, k) near these, within -1 to 1, the distance and the parent's volume."""
         coefficients = np.clip(np.atleast_2d(wishes), -1.0, 1.0) * self.is_free
         # Mending the volume adds distance and shrinking spoils the volume, each time much less.
+        rows = np.arange(len(coefficients))
         for _ in range(3):
+            tried = coefficients[rows]
             if self.hold_volume:
-                coefficients = self._mend_volume(coefficients)
-            reach = self.distances(coefficients) / (DISTANCE_MARGIN * self.distance)
-            excess = np.maximum(reach, np.abs(coefficients).max(axis=1))
-            coefficients /= np.maximum(excess, 1)[:, None]
+                tried = self._mend_volume(tried)
+            reach = self.distances(tried) / (DISTANCE_MARGIN * self.distance)
+            excess = np.maximum(reach, np.abs(tried).max(axis=1))
+            coefficients[rows] = tried / np.maximum(excess, 1)[:, None]
+            rows = rows[excess > _SETTLED]
         return coefficients
 
     def _mend_volume(self, coefficients: NDArray) -> NDArray:
@@ -128,7 +133,10 @@ class Changes:
 
     def distances(self, coefficients: ArrayLike) -> NDArray:
         """(n,) the furthest that each change moves the surface, square to itself [m]."""
-        return np.abs(np.atleast_2d(coefficients) @ self._normal_modes.T).max(axis=1)
+        coefficients = np.atleast_2d(coefficients).astype(np.float32)
+        blocks = np.array_split(coefficients, len(coefficients) // _BLOCK + 1)
+        furthest = [np.abs(block @ self._normal_modes.T).max(axis=1) for block in blocks]
+        return np.concatenate(furthest).astype(float)
 
     def nets(self, coefficients: ArrayLike) -> NDArray:
         """(n, rows, columns, 3) the parent's net under each of the changes (n, k)."""

@@ -1,6 +1,8 @@
 """The loop that proposes designs, has a simulator judge them, and learns from the results."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -58,8 +60,19 @@ class Loop:
         self.fitted_rows = 0
         self._ours = domain.own_data.card.renamed if domain.own_data.tabulated else {}
 
-    def spend(self, budget: int, batch: int, pool: Pool, simulator: Isolated) -> None:
-        """Simulate batches of designs until the journal holds `budget` calls."""
+    def spend(
+        self,
+        budget: int,
+        batch: int,
+        pool: Pool,
+        simulator: Isolated,
+        write: Callable[[NDArray], Path] | None = None,
+    ) -> None:
+        """Simulate batches of designs until the journal holds `budget` calls.
+
+        Args:
+            write: saves a (d,) design as geometry, for the simulator to get as "file".
+        """
         journal, theirs = self.journal, self.domain.own_data.card.original
         while (left := budget - len(journal.calls)) > 0:
             self.on_progress(Progress(1 - left / budget, "Choosing the next designs"))
@@ -67,7 +80,10 @@ class Loop:
             designs = parameter_table(self.domain, x).rename(columns=theirs).to_dict("records")
             if not designs:
                 break  # every design within reach has been simulated
-            for index, outcome in pool.finishing(simulator, designs):
+            given = designs
+            if write:
+                given = [d | {"file": str(write(row))} for d, row in zip(designs, x, strict=True)]
+            for index, outcome in pool.finishing(simulator, given):
                 journal.add(_call(self.domain, designs[index], outcome))
                 done = len(journal.calls)
                 self.on_progress(Progress(done / budget, f"Simulated {done:,} of {budget:,}"))

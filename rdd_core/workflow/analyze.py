@@ -27,6 +27,6 @@ def analyze(options: AnalyzeOptions) -> list[dict[str, Any]]:
 
 
 def _domain_of(upload: Upload) -> str:
-    """The domain whose own files look like this one; the first reads whatever is left."""
-    first, *others = registry.BUILT_IN
-    return next((name for name in others if registry.find(name).views().claims(upload)), first)
+    """The domain whose own files look like this one."""
+    claiming = (name for name in registry.BUILT_IN if registry.find(name).views().claims(upload))
+    return next(claiming, registry.UNCLAIMED)

@@ -19,8 +19,6 @@ from rdd_core.problems.starting import start_from
 from rdd_core.views import Designs
 from rdd_core.workflow.options import BriefLike
 
-_USUAL_DISTANCE = 4  # times that at which designs count as different
-
 
 def as_brief(brief: BriefLike) -> Brief:
     if isinstance(brief, Brief):
@@ -72,8 +70,10 @@ def amended(
         brief = brief.changed(points=domain.default_brief().points)
     brief = editing.with_point_conditions(brief, at_points, rules.alternatives)
     brief = editing.with_requirements(editing.with_objectives(brief, minimize, maximize), require)
+    targets = dict(targets or {})
+    replaced = {name for group in rules.alternatives if targets.keys() & group for name in group}
     return brief.changed(
-        targets=brief.targets | dict(targets or {}),
+        targets={k: v for k, v in brief.targets.items() if k not in replaced} | targets,
         locked=brief.locked | dict(locked or {}),
         settings=brief.settings | {k: v for k, v in conditions.items() if k not in at_points},
     )
@@ -93,34 +93,35 @@ def started(
     scaled to that size, and `start.note` says so.
 
     Args:
-        distance: how far results may stray; by default four times what makes designs distinct.
+        distance: how far results may stray; by default the domain's usual distance.
         hold: keep what the brief leaves open of the design's size and duty, such as its thickness.
         lock: parameters to keep at the design's values.
     """
     brief = as_brief(brief)
     domain = registry.find(brief.domain)
-    design = design if isinstance(design, Designs) else find_design(domain, design)
+    design = design if isinstance(design, Designs) else find_design(domain, design, brief)
     start = Start(
         name=design.names[0],
-        distance=_checked_distance(domain, distance),
+        distance=_checked_distance(domain, design, distance),
         parameters=dict(zip(domain.parameters, design.parameters[0].tolist(), strict=True)),
     )
-    domain.rules.check(complete_brief(domain, brief))
+    domain.rules.check(complete_brief(domain, editing.without_start(brief).changed(start=start)))
     return start_from(domain, brief, start, hold, lock)
 
 
-def find_design(domain: Domain, name: str | Path) -> Designs:
-    """The designs in a file, or the one of this name in the domain's library."""
+def find_design(domain: Domain, name: str | Path, brief: Brief | None = None) -> Designs:
+    """The designs in a file, as any brief says to read it, or one of the domain's library."""
     views = domain.views()
     if Path(name).exists() or not (library := views.library()):
-        return views.read(gather([name])[0])
+        upload = gather([name])[0]
+        return views.read_for(upload, brief) if brief else views.read(upload)
     wanted = str(name) if name in library else re.sub(r"[\s-]", "", str(name)).lower()
     if wanted not in library:
         raise unknown("file or library design", str(name), library)
     return views.read(library[wanted]())
 
 
-def _checked_distance(domain: Domain, distance: float | None) -> float:
+def _checked_distance(domain: Domain, design: Designs, distance: float | None) -> float:
     if distance is not None and not 0 < distance < math.inf:
         raise InputError(f"The distance from the start must be over 0, not {distance:g}.")
-    return _USUAL_DISTANCE * domain.distinct if distance is None else distance
+    return domain.usual_distance(design.parameters[0]) if distance is None else distance

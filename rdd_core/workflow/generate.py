@@ -4,6 +4,7 @@ from torch import Tensor
 
 from rdd_core.method import generation
 from rdd_core.method.setup import Setup
+from rdd_core.problems.baseline import Baseline
 from rdd_core.results.run import Run
 from rdd_core.runtime.progress import OnProgress
 from rdd_core.workflow.option import verb
@@ -20,8 +21,8 @@ def generate(options: GenerateOptions) -> Run:
     classifier-free guidance towards the brief's targets.
     """
 
-    def design(setup: Setup, on_progress: OnProgress) -> Tensor:
-        return generation.sample_designs(
+    def design(setup: Setup, on_progress: OnProgress) -> tuple[Tensor, Baseline]:
+        x = generation.sample_designs(
             setup,
             options.count,
             options.candidates,
@@ -29,5 +30,6 @@ def generate(options: GenerateOptions) -> Run:
             options.guidance_scale,
             on_progress,
         )
+        return x, setup.baseline
 
     return make_run("generate", options, design)

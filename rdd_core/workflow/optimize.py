@@ -4,6 +4,7 @@ from torch import Tensor
 
 from rdd_core.method import optimizer
 from rdd_core.method.setup import Setup
+from rdd_core.problems.baseline import Baseline
 from rdd_core.results.run import Run
 from rdd_core.runtime.progress import OnProgress
 from rdd_core.workflow.option import verb
@@ -19,7 +20,7 @@ def optimize(options: OptimizeOptions) -> Run:
     `verify=0` the verifier is not run at all, not even to correct the search.
     """
 
-    def design(setup: Setup, on_progress: OnProgress) -> Tensor:
+    def design(setup: Setup, on_progress: OnProgress) -> tuple[Tensor, Baseline]:
         problem = setup.problem
         verifier = problem.domain.verifier if options.verify else None
         if verifier and not verifier.covers(problem.keys(problem.columns)):

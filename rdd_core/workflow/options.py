@@ -171,6 +171,8 @@ class SimulateOptions(Options):
 
     Attributes:
         simulator: a function, a `Command`, "FILE.py:FUNCTION", "MODULE:FUNCTION" or "xfoil".
+        geometry: a format of `export`. Each design is written in it, and its path is the design's
+            entry "file".
         outputs: for a built-in domain, what the simulator gives besides the objectives.
     """
 
@@ -185,6 +187,10 @@ class SimulateOptions(Options):
     timeout: Annotated[
         float, _setting("Time-out [s]", "of one call", "", "SECONDS", (0.01, 1e7))
     ] = 3600.0
+    geometry: Annotated[
+        str | None,
+        Option("Geometry", "give each shape as a {file} of this format", metavar="FORMAT"),
+    ] = None
     outputs: Sequence[str] = ()
     seed: Seed = 0
     device: Device = "auto"

@@ -17,6 +17,7 @@ from rdd_core.briefs import editing
 from rdd_core.briefs.loading import brief_from_toml, load_brief, preset_names
 from rdd_core.briefs.schema import Brief, Number, Positive
 from rdd_core.errors import InputError
+from rdd_core.registry import BUILT_IN
 from rdd_core.runtime import storage
 
 if TYPE_CHECKING:
@@ -125,7 +126,7 @@ class Request(BaseModel, frozen=True):
 def presets() -> Mapping[str, Brief]:
     """The briefs that come with RDD, by name, with those of one domain together."""
     found = {name: load_brief(name) for name in preset_names()}
-    return dict(sorted(found.items(), key=lambda item: item[1].domain))
+    return dict(sorted(found.items(), key=lambda item: [*BUILT_IN].index(item[1].domain)))
 
 
 def opening_preset() -> str:

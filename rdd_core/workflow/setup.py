@@ -64,13 +64,14 @@ def set_up(brief: BriefLike, options: SamplingOptions, on_progress: OnProgress =
 def make_run(
     verb: str,
     options: GenerateOptions | OptimizeOptions,
-    design: Callable[[Setup, OnProgress], Tensor],
+    design: Callable[[Setup, OnProgress], tuple[Tensor, baselines.Baseline]],
 ) -> Run:
-    """Score, verify and save the (n, d) designs that `design` makes."""
+    """Score, verify and save the (n, d) designs that `design` makes, by its baseline."""
     folder, on_progress = storage.free_folder(options.out), options.report
     setup = set_up(options.brief, options, part(on_progress, 0, 0.05))
     began, device = time.perf_counter(), setup.model.device
-    x = design(setup, part(on_progress, 0.05, 0.75)).cpu()  # which waits for a GPU to finish
+    x, baseline = design(setup, part(on_progress, 0.05, 0.75))
+    x = x.cpu()  # which waits for a GPU to finish
     origin = Origin(
         verb=verb,
         settings=options.settings(),
@@ -81,7 +82,7 @@ def make_run(
         device=str(pick_device(options.device)),
         sampling_seconds=round(time.perf_counter() - began, 3),
     )
-    run = scoring.score(setup.baseline, x.to(device), origin, part(on_progress, 0.75, 0.8))
+    run = scoring.score(baseline, x.to(device), origin, part(on_progress, 0.75, 0.8))
     record = run.record
     if record.start:
         start = record.start.model_copy(update={"fit": generation.start_fit(setup)})

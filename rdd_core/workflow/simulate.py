@@ -1,18 +1,20 @@
 """The verb `simulate`."""
 
 import contextlib
+import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rdd_core import registry
 from rdd_core.briefs.places import split_place
 from rdd_core.briefs.schema import Brief
-from rdd_core.domain import complete_brief
-from rdd_core.errors import InputError
+from rdd_core.domain import Domain, complete_brief
+from rdd_core.errors import InputError, unknown
 from rdd_core.own_data import shapes, store
 from rdd_core.own_data.domain import in_own_terms, measured_domain
 from rdd_core.own_data.importing import MIN_ROWS, Roles
@@ -26,12 +28,14 @@ from rdd_core.simulation import journal as journals
 from rdd_core.simulation.isolation import Isolated
 from rdd_core.simulation.loop import BATCH, Loop, fewest_results
 from rdd_core.simulation.simulators import BuiltIn, Named, name_of
-from rdd_core.views import Examples
+from rdd_core.views import Designs, Examples
 from rdd_core.workflow.briefs import as_brief
+from rdd_core.workflow.export import export_designs
 from rdd_core.workflow.generate import generate
 from rdd_core.workflow.option import verb
 from rdd_core.workflow.options import SimulateOptions
 
+_GEOMETRY = "geometry"  # the folder of the files that a simulator is given
 _STARTS = 64  # designs generated for a brief that comes with no data
 
 
@@ -52,6 +56,7 @@ def simulate(options: SimulateOptions) -> Run:
     if isinstance(simulator, str):
         simulator = Named(simulator) if ":" in simulator else _built_in(simulator, brief)
     name, isolated = name_of(simulator), Isolated(simulator, options.timeout)
+    write = _writer(domain, options.geometry, folder) if options.geometry else None
     physical_settings = {k: v for k, v in asked.settings.items() if k not in SETTINGS}
     task = {
         "data": asked.domain,
@@ -63,10 +68,25 @@ def simulate(options: SimulateOptions) -> Run:
         loop = Loop(domain, brief, journal, device, options.seed, options.report)
         batch = options.batch or max(BATCH, pool.size)
         with contextlib.closing(isolated):
-            loop.spend(options.budget, batch, pool, isolated)
+            loop.spend(options.budget, batch, pool, isolated, write)
         run = loop.run(name, options.settings() | {"batch": batch}, time.perf_counter() - began)
         renew_run(folder, run)
     return run
+
+
+def _writer(domain: Domain, format: str, folder: Path) -> Callable[[NDArray], Path]:
+    """Saves a design in the loop's folder, under a name that comes from its parameters."""
+    if format not in (formats := domain.views().exporters):
+        raise unknown("format of geometry", format, formats)
+
+    def write(design: NDArray) -> Path:
+        name = hashlib.sha256(design.astype(np.float32).tobytes()).hexdigest()[:12]
+        designs = Designs([name], design[None].astype(float))
+        ((file, data),) = export_designs(domain.name, designs, format).items()
+        storage.write_file(path := folder.resolve() / _GEOMETRY / file, data)
+        return path
+
+    return write
 
 
 def _on_data(brief: Brief, outputs: Sequence[str], on_progress: OnProgress) -> Brief:

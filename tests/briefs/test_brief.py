@@ -112,7 +112,7 @@ def test_a_limit_at_one_point_leaves_the_default_at_the_others():
         ("glider", {"angle": 2}, "cl"),
         ("wind-turbine", {"cl": 1.0}, "angle_of"),
         ("hull", {"speed": 2}, "froude"),
-        ("kayak", {"froude": 0.3}, "speed"),
+        ("kayak", {"froude": 0.3}, "knots"),
     ],
 )
 def test_a_condition_replaces_its_other_forms(name, given, replaced):
