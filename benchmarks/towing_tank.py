@@ -69,22 +69,44 @@ def design_points(folder):
 
 
 def tank(folder):
-    rows = []
+    rows, parts = [], []
     for point in pd.read_csv(folder / "tank.csv").itertuples():
         mesh, water = model(folder, point), Water(point.density, point.viscosity)
+        found = tow(mesh, point)
+        forces = found.wave - found.breaking, found.breaking, found.total - found.wave
+        parts.append(np.array(forces) / point.resistance)
         regression = by_holtrop(mesh, point.model_draft, point.speed, water)
         rows.append(
             {
                 "hull": point.hull,
                 "Fn": point.froude,
                 "tank [N]": point.resistance,
-                "panels [%]": percent(tow(mesh, point).total, point.resistance),
+                "panels [%]": percent(found.total, point.resistance),
                 "Holtrop–Mennen [%]": percent(regression, point.resistance),
             }
         )
     show("Error in total resistance", rows)
     errors = pd.DataFrame(rows).iloc[:, -2:].abs()
     show("Size of the error", errors.agg(["mean", "max"]).round(1).reset_index(names=""))
+    leave_out(np.array([row["hull"] for row in rows]), np.array(parts))
+
+
+def leave_out(hulls, parts):
+    """The method takes both wave terms at a weight of 1. This shows what fitting them would do."""
+    rows = []
+    for hull in dict.fromkeys(hulls):
+        others, own = parts[hulls != hull], parts[hulls == hull]
+        weights = optimize.nnls(others[:, :2], 1 - others[:, 2])[0]
+        rows.append(
+            {
+                "left out": hull,
+                "pattern": weights[0].round(2),
+                "breaking": weights[1].round(2),
+                "its mean error [%]": abs(percent(own @ [*weights, 1], 1)).mean().round(1),
+                "at weights of 1 [%]": abs(percent(own.sum(axis=1), 1)).mean().round(1),
+            }
+        )
+    show("Weights of the wave terms, fitted to the other hulls", rows)
 
 
 def variants(folder):
@@ -159,8 +181,8 @@ def delft(folder):
             "method": method,
             "Fn": froude,
             "Spearman": stats.spearmanr(ours, theirs).statistic,
-            "bias [%]": percent(ours, theirs).mean(),
-            "mean error [%]": abs(percent(ours, theirs)).mean(),
+            "bias [%]": percent(ours, theirs).mean().round(1),
+            "mean error [%]": abs(percent(ours, theirs)).mean().round(1),
             "worst [%]": abs(percent(ours, theirs)).max(),
         }
         for method, totals in found.items()
@@ -173,7 +195,7 @@ def delft(folder):
 
 def panels(folder):
     rows = []
-    for point in design_points(folder):
+    for point in pd.read_csv(folder / "tank.csv").query("froude > 0.14").itertuples():
         mesh, totals, seconds = model(folder, point), {}, {}
         tow(mesh, point, COARSE)  # loads the compiled code
         for resolution in (COARSE, STANDARD, FINE):

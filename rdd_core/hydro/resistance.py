@@ -134,7 +134,6 @@ class Tow:
         self.origin = np.array([self.afloat.waterline_start, 0, draft])
         self.side = bare_side((mesh.triangles - self.origin) / self.length)
         self.rest = Body(self.side, Attitude(), resolution)
-        self.separation = viscous.separation_drag(self.side, self.rest.nodes)
         self._coarse = self.rest if resolution == COARSE else None
         self._slowest: tuple[Body, WaveFlow] | None = None  # the slow speeds share one flow
 
@@ -190,13 +189,13 @@ class Tow:
         if slower < 1:
             still = viscous.form_factor(rest, rest, rest.flow.pressure, 0.0)
             form_factor = still + slower * (form_factor - still)
-        breaking = viscous.breaking_drag(flow)
+        breaking, separation = viscous.breaking_drag(flow), unit * viscous.separation_drag(body)
         found = replace(
             blank,
             wave=unit * slower**2 * (float((wave_spectrum(flow) ** 2).sum()) + breaking),
             breaking=unit * slower**2 * breaking,
             friction=float(friction),
-            form=float(friction) * (form_factor - 1) + unit * self.separation,
+            form=float(friction) * (form_factor - 1) + separation,
             transom=unit * viscous.transom_drag(body.nodes, blank.froude),
             allowance=float(allowance),
             sinkage=float(slower * body.attitude.sinkage * self.length),
@@ -205,14 +204,14 @@ class Tow:
             panels=self.origin + self.length * body.wetted.nodes,
             pressure=flow.pressure.reshape(self.resolution.stations, -1),
         )
-        return replace(found, warnings=tuple(self._warnings(found, flow)))
+        return replace(found, warnings=tuple(self._warnings(found, flow, separation)))
 
     def _blank(self, speed: float) -> Resistance:
         _check_positive("speed", speed)
         froude = float(speed / np.sqrt(GRAVITY * self.length))
         return Resistance(speed, froude, f"{SOLVER} ({self.resolution.name})")
 
-    def _warnings(self, found: Resistance, flow: WaveFlow) -> Iterator[str]:
+    def _warnings(self, found: Resistance, flow: WaveFlow, separation: float) -> Iterator[str]:
         if found.froude > HIGHEST_CHECKED_FROUDE + 0.005:
             yield (
                 f"The Froude number is {found.froude:.2f}; the method was checked against the tank "
@@ -228,7 +227,6 @@ class Tow:
                 f"The waterline is {slenderness:.1f} beams long; the method was checked down to "
                 f"{_BEAMIEST_CHECKED}."
             )
-        separation = self.separation * self.water.density * (found.speed * self.length) ** 2 / 2
         if (share := (separation + found.transom) / found.total) > _MOST_BASE_DRAG:
             yield (
                 f"Dead water behind a transom or a blunt stern makes {share:.0%} of the "

@@ -18,6 +18,7 @@ _HAIR = 1e-5  # keeps a panel apart from its own images
 _LEVELS = 200  # heights at which a section is read
 _END_CLUSTERING = 0.6  # 0 spaces the stations evenly, and 1 as a cosine
 _THIN = 0.04  # of the half-beam: a fin that is thinner attracts few nodes
+_KEEL_INSET = 0.15  # of a panel: lets the lowest node leave a skeg gradually, as that thins out
 _FREEBOARD = 0.04  # of the length: what is higher stays dry
 _TRANSOM_REACH = 0.02  # of the length; `with_dead_water` deals with a longer rake
 _RUDDER_ZONE = 0.2  # of the length, from the stern
@@ -78,20 +79,18 @@ def bare_side(triangles: NDArray) -> NDArray:
     return side[~(is_thin & (height < _FREEBOARD) & (side[..., X].min(axis=1) > end + _RUDDER_GAP))]
 
 
-def wetted_nodes(side: NDArray, stations: int, girth: int) -> NDArray:
-    """(stations + 1, girth + 1, 3) nodes on the part of (m, 3, 3) triangles under z = 0.
+def wetted_nodes(wet: NDArray, stations: int, girth: int) -> NDArray:
+    """(stations + 1, girth + 1, 3) nodes on (m, 3, 3) triangles that end at z = 0.
 
     The bow is closed. The last section is left as it is, so a transom stays open.
     """
-    wet = clip(side, Z, 0.0)
     bow, stern = wet[..., X].min() + _HAIR, _transom_edge(wet) - _HAIR
     even = np.linspace(0, 1, stations + 1)
     share = even + _END_CLUSTERING * ((1 - np.cos(np.pi * even)) / 2 - even)
     x = bow + (stern - bow) * share
     segments, station = cut(wet, X, x)
 
-    keel = np.full(len(x), -10 * _HAIR)
-    np.minimum.at(keel, station, segments[..., Z].min(axis=1))
+    keel = np.minimum(_lowest(segments, station, len(x)), -10 * _HAIR)
     depth = 1 - np.linspace(1e-2, 1 - 1e-6, _LEVELS) ** 2  # fine at the keel, where floors are flat
     z = keel[:, None] * depth
     y = np.zeros_like(z)
@@ -103,12 +102,19 @@ def wetted_nodes(side: NDArray, stations: int, girth: int) -> NDArray:
     arc = np.c_[np.zeros(len(x)), np.hypot(np.diff(y), weight * np.diff(z)).cumsum(axis=1)]
     nodes = np.empty((len(x), girth + 1, 3))
     nodes[..., X] = x[:, None]
-    for i, along in enumerate(np.linspace(0, arc[:, -1], girth + 1, axis=1)):
+    shares = np.maximum(np.arange(girth + 1), _KEEL_INSET) / girth
+    for i, along in enumerate(np.outer(arc[:, -1], shares)):
         nodes[i, :, Y] = np.interp(along, arc[i], y[i]) + _HAIR
         nodes[i, :, Z] = np.interp(along, arc[i], z[i])
+    nodes[:, 0, Y] = _HAIR
     nodes[0, :, Y], nodes[0, :, Z] = _HAIR, nodes[1, :, Z]
     nodes[:, -1, Z] = 0
     return nodes
+
+
+def keel_heights(triangles: NDArray, x: NDArray) -> NDArray:
+    """(n,) the lowest z of (m, 3, 3) triangles at each x; infinite where there are none."""
+    return _lowest(*cut(triangles, X, x), len(x))
 
 
 def separated_share(slope: NDArray) -> NDArray:
@@ -130,12 +136,21 @@ def with_dead_water(nodes: NDArray) -> NDArray:
     transom, and any blunt stern, end in an open section like that of an upright transom.
     """
     body = nodes.copy()
-    for i in range(1, len(nodes)):
-        left = separated_share(_closing_slope(nodes[i - 1], nodes[i]))
-        limit = _ATTACHED_SLOPE + left * (_DEAD_WATER_SLOPE - _ATTACHED_SLOPE)
-        followed = limit / np.maximum(_closing_slope(body[i - 1], nodes[i]), limit)
-        body[i, :, 1:] += (1 - followed[:, None]) * (body[i - 1] - nodes[i])[:, 1:]
+    slopes = _closing_slope(nodes[:-1], nodes[1:])
+    limits = _ATTACHED_SLOPE + separated_share(slopes) * (_DEAD_WATER_SLOPE - _ATTACHED_SLOPE)
+    is_trailing = False
+    for i, (limit, is_steep) in enumerate(zip(limits, (slopes > limits).any(axis=1), strict=True)):
+        if is_steep or is_trailing:
+            lag = 1 - limit / np.maximum(_closing_slope(body[i], nodes[i + 1]), limit)
+            body[i + 1, :, 1:] += lag[:, None] * (body[i] - nodes[i + 1])[:, 1:]
+            is_trailing = lag.any()
     return body
+
+
+def _lowest(segments: NDArray, station: NDArray, count: int) -> NDArray:
+    heights = np.full(count, np.inf)
+    np.minimum.at(heights, station, segments[..., Z].min(axis=1))
+    return heights
 
 
 def _smooth_step(values: NDArray, low: float, high: float) -> NDArray:
@@ -174,11 +189,11 @@ def _with_freeboard(side: NDArray) -> NDArray:
 
 
 def _closing_slope(section: NDArray, following: NDArray) -> NDArray:
-    """(girth,) how fast each node of a section moves inward on its way to the following one."""
-    tangent = np.gradient(section + following, axis=0)
+    """How fast each of (..., girth, 3) nodes moves inward on its way to the following section."""
+    tangent = np.gradient(section + following, axis=-2)
     step = following - section
-    inward = step[:, Z] * tangent[:, Y] - step[:, Y] * tangent[:, Z]
-    return inward / (np.hypot(tangent[:, Y], tangent[:, Z]) * step[:, X])
+    inward = step[..., Z] * tangent[..., Y] - step[..., Y] * tangent[..., Z]
+    return inward / (np.hypot(tangent[..., Y], tangent[..., Z]) * step[..., X])
 
 
 @kernel

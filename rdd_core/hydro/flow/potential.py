@@ -4,21 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
+from scipy import linalg
 
+from rdd_core.hydro.flow.differences import flux_divergence
 from rdd_core.hydro.flow.influence import line_flow, line_velocities, panel_velocities
 from rdd_core.hydro.flow.panels import Panels
-from rdd_core.hydro.flow.surface import (
-    Resolution,
-    Surface,
-    beside_stern,
-    gradient,
-    ripple_damping,
-    stream_derivative,
-    transom_depths,
-    water_surface,
-)
-from rdd_core.hydro.mesh import X, Y, Z
+from rdd_core.hydro.flow.surface import Resolution, Surface, transom_depths, water_surface
+from rdd_core.hydro.mesh import X, Z
 
 # −Cp in the dead water behind a blunt base. With it, a transom runs dry at a Froude number of 3.5
 # on its depth, as transoms are seen to.
@@ -57,7 +49,7 @@ class WaveFlow:
         """(rows, columns, 3) points of the waves beside the hull, and of those behind its stern."""
         surface, wake = self.surface, self.surface.resolution.wake_strips
         points = np.stack(np.broadcast_arrays(surface.x[:, None], surface.y, self.elevation), -1)
-        behind = points[surface.stern_row :, : wake + 1]
+        behind = points[surface.resolution.stern_row :, : wake + 1]
         return points[:, wake:], np.concatenate([behind[:, :1] * [1, 0, 1], behind], axis=1)
 
     def profile(self, x: NDArray) -> NDArray:
@@ -96,8 +88,13 @@ class _Condition:
         self.from_hull = panel_velocities(self.surface.points, base.panels)
         self.velocity = _STREAM + _apply(self.from_hull, base.sources)
         self.head = (1 - (self.velocity**2).sum(axis=1)) / 2
-        self.divergence, self.from_transom = _flux_divergence(
-            self.surface, base.panels, self.velocity, froude
+
+        # Behind a dry transom the water starts at its lower edge. Behind a wet one it starts a
+        # drawdown under the water alongside, and behind a stern without one, level with that water.
+        depth = transom_depths(base.panels.nodes, self.surface)
+        edge, freedom = -drawdown(depth, froude) / froude**2, 1 - _dryness(depth, froude)
+        self.divergence, self.from_transom = flux_divergence(
+            self.surface, self.velocity, edge, freedom
         )
 
 
@@ -165,22 +162,6 @@ class WaveSystem:
 def _apply(influence: NDArray, sources: NDArray) -> NDArray:
     """`influence @ sources` for three axes, as one call to BLAS."""
     return (influence.reshape(-1, len(sources)) @ sources).reshape(influence.shape[:2])
-
-
-def _flux_divergence(
-    surface: Surface, panels: Panels, velocity: NDArray, froude: float
-) -> tuple[sparse.csr_array, NDArray]:
-    """∇·(η V) / Fn², as a matrix (n, n) on η / Fn², and the part (n,) that the transom sets.
-
-    Behind a dry transom the water starts at its lower edge. Behind a wet one it starts a drawdown
-    under the water alongside, and behind a stern without one, level with that water.
-    """
-    along, from_edge = stream_derivative(surface, velocity)
-    depth = transom_depths(panels.nodes, surface)
-    held = _dryness(depth, froude)
-    along += sparse.csr_array((from_edge @ (1 - held))[:, None]) @ beside_stern(surface)
-    along += sparse.diags_array(sum(gradient(surface, velocity[:, k])[:, k] for k in (X, Y)))
-    return along + ripple_damping(surface), from_edge @ (-drawdown(depth, froude) / froude**2)
 
 
 def _dryness(depth: NDArray, froude: float) -> NDArray:

@@ -6,22 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rdd_core.hydro.cuts import clip, cut
+from rdd_core.hydro.cuts import clip
 from rdd_core.hydro.flow.panels import (
     Panels,
+    blunt_areas,
     flat_panels,
+    keel_heights,
     separated_share,
     wetted_nodes,
     with_dead_water,
 )
 from rdd_core.hydro.flow.potential import DoubleBody, WaveFlow, WaveSystem, solve_double_body
 from rdd_core.hydro.flow.surface import COARSE, Resolution
-from rdd_core.hydro.mesh import X, Z
+from rdd_core.hydro.mesh import X, Z, area_vectors
 
 _MIDSHIPS = 0.5
 _STEPS = 2  # of Newton's method on the attitude
 _MOST_SINKAGE = 0.05
 _MOST_TRIM = 0.15  # [rad]
+_SHORTEST_OVERHANG = 1e-4
 _LONGEST_RISE = 0.6  # the crest lifts the water along the afterbody only
 
 
@@ -56,16 +59,24 @@ class Body:
 
     Attributes:
         wetted: The panels where the hull really is.
-        nodes: The same grid as the flow sees it, with its dead water. The solver's water is flat,
+        swept_area: Girth times length, in which a transom counts for nothing. It is taken from the
+            triangles, since that of the panels jumps as a station passes the end of a skeg.
+        blunt_area: Of the faces that the flow cannot follow, as seen from astern.
+        nodes: The panels' grid as the flow sees it, with its dead water. The solver's water is flat,
             so a stern that lies in a crest is bent down by the crest's height.
     """
 
     def __init__(self, side: NDArray, attitude: Attitude, resolution: Resolution) -> None:
         side = attitude.immerse(side)
         side[..., Z] -= attitude.water_level(side[..., X])
-        if not side[..., Z].min() < 0:
+        wet = clip(side, Z, 0.0)
+        if not len(wet):
             raise FlowError("The flow lifts the hull out of the water.")
-        nodes = wetted_nodes(side, resolution.stations, resolution.girth)
+        areas = area_vectors(wet)
+        hole = max(-areas[:, X].sum(), 0)  # where the mesh has no transom
+        self.swept_area = float(np.linalg.norm(areas[:, 1:], axis=1).sum())
+        self.blunt_area = float(blunt_areas(wet)[1].sum() + hole)
+        nodes = wetted_nodes(wet, resolution.stations, resolution.girth)
         self.attitude, self.nodes = attitude, with_dead_water(nodes)
         nodes[..., Z] += attitude.water_level(nodes[..., X])
         self.wetted = flat_panels(nodes)
@@ -113,17 +124,18 @@ def adjust(side: NDArray, attitude: Attitude, step: NDArray, froude: float) -> A
     wet = clip(aft, Z, 0.0)
     if not (attitude.wave > 0 and len(wet)):
         return attitude
-    levels = np.linspace(0, attitude.wave, 12)
-    segments, level = cut(aft, Z, levels)
-    ends = np.full(len(levels), wet[..., X].max())
-    np.maximum.at(ends, level, segments[..., X].max(axis=1))
-    gains = np.diff(np.maximum.accumulate(ends))
-    wetted = 1 - separated_share(levels[1] / np.maximum(gains, 1e-9))
-    overhang = float(wetted @ gains)
+    reached = clip(aft, Z, attitude.wave)
+    start, end = wet[..., X].max(), reached[..., X].max()
+    if end - start < _SHORTEST_OVERHANG:
+        return attitude
+    x, spacing = np.linspace(start, end - 1e-3 * _SHORTEST_OVERHANG, 41, retstep=True)
+    rises = np.diff(np.minimum(keel_heights(reached, x[1:]), attitude.wave), prepend=0)
+    wetted = (1 - separated_share(rises / spacing)).cumprod()
+    overhang = float(wetted.sum() * spacing)
 
     # From trough to crest is half a wavelength. The water must also rise less fast than the keel.
     rise = np.hypot(min(np.pi * froude**2, _LONGEST_RISE), 2.5 * overhang)
-    return replace(attitude, crest=levels[1] * wetted.sum(), stern=ends[0] + overhang, rise=rise)
+    return replace(attitude, crest=float(wetted @ rises), stern=start + overhang, rise=rise)
 
 
 def _load(panels: Panels, pressure: NDArray) -> NDArray:

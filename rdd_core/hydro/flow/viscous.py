@@ -6,11 +6,10 @@ Drags are areas: forces on both sides of the hull over ½ρU²L².
 import numpy as np
 from numpy.typing import NDArray
 
-from rdd_core.hydro.cuts import clip
-from rdd_core.hydro.flow.panels import Panels, blunt_areas
+from rdd_core.hydro.flow.panels import Panels
 from rdd_core.hydro.flow.potential import BASE_SUCTION, WaveFlow, drawdown
 from rdd_core.hydro.flow.towing import Body
-from rdd_core.hydro.mesh import X, Y, Z, area_vectors
+from rdd_core.hydro.mesh import X, Y, Z
 
 _FASTEST = 1.6  # of the stream: anything faster is the singularity at a sharp edge
 _MOST_FLARE = 2.5  # girth wetted for each unit that the water rises
@@ -24,24 +23,17 @@ def form_factor(rest: Body, body: Body, pressure: NDArray, froude: float) -> flo
     (∫ V⁴ dS)^(5/6), where V is the speed outside it, from the (n,) pressures.
     So a full hull pays more, and so does one that wets more of itself under way.
     """
-    carried = _friction_shares(body, pressure, froude).sum()
-    return max(float(carried / _swept_areas(rest.wetted).sum()), 1.0) ** (5 / 6)
+    mean = _friction_shares(body, pressure, froude).sum() / _swept_areas(body.wetted).sum()
+    return max(float(mean) * body.swept_area / rest.swept_area, 1.0) ** (5 / 6)
 
 
-def base_area(nodes: NDArray) -> float:
-    """The area of the last section of a (stations, girth, 3) grid, on both sides."""
-    return 2 * float(np.trapezoid(nodes[-1, :, Y], nodes[-1, :, Z]))
-
-
-def separation_drag(side: NDArray, nodes: NDArray) -> float:
-    """The suction on the faces of (m, 3, 3) triangles that are too blunt for the flow to follow.
+def separation_drag(body: Body) -> float:
+    """The suction on the faces that are too blunt for the flow to follow.
 
     Those that the body's open stern stands for are left to `transom_drag`.
     """
-    wet = clip(side, Z, 0.0)
-    hole = max(-area_vectors(wet)[:, X].sum(), 0)  # where the mesh has no transom
-    blunt = 2 * (blunt_areas(wet)[1].sum() + hole)
-    return BASE_SUCTION * max(float(blunt) - base_area(nodes), 0)
+    base = float(np.trapezoid(body.nodes[-1, :, Y], body.nodes[-1, :, Z]))
+    return 2 * BASE_SUCTION * max(body.blunt_area - base, 0)
 
 
 def transom_drag(nodes: NDArray, froude: float) -> float:

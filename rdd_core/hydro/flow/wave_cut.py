@@ -7,8 +7,9 @@ elevation is taken apart into cosines across the wake, and a free wave is fitted
 import numpy as np
 from numpy.typing import NDArray
 
+from rdd_core.hydro.flow.differences import UPWIND
 from rdd_core.hydro.flow.potential import WaveFlow
-from rdd_core.hydro.flow.surface import UPWIND, Surface
+from rdd_core.hydro.flow.surface import Surface
 
 _WAVES = 48  # transverse wavenumbers ky in the spectrum
 _FIRST_CUT, _LAST_CUT = 0.15, 0.9  # shares of the wake: clear of the hull and of the grid's end
@@ -17,9 +18,9 @@ _MOST_TURN_ALONG = 1.3  # [rad] in one row
 
 # Linear theory has ever shorter and steeper diverging waves, and a finer grid finds more of them.
 # Real ones break at the bow, which `breaking_drag` charges for. So on every grid the spectrum fades
-# out where waves are both an eighth of the ship's length across, and 62° off its track.
-_FADING_WAVENUMBER = 50.0
-_FADING_RATIO = 4.0  # ky over the wavenumber of the transverse waves
+# out where waves are under a fifth of the ship's length across, and run over 60° off its track.
+_FADING_WAVENUMBER = 30.0
+_FADING_RATIO = 3.5  # ky over the wavenumber of the transverse waves
 
 
 def wave_spectrum(flow: WaveFlow) -> NDArray:
@@ -28,7 +29,7 @@ def wave_spectrum(flow: WaveFlow) -> NDArray:
     They are linear in the elevation, and their phase is taken at x = 1.
     """
     surface, gravity = flow.surface, 1 / flow.froude**2
-    wake = slice(surface.stern_row, None)
+    wake = slice(surface.resolution.stern_row, None)
     length = surface.length[wake]
     bounds = _highest_wavenumber(surface, gravity) * np.linspace(0, 1, _WAVES + 1) ** 1.5
     ky = (bounds[1:] + bounds[:-1]) / 2
@@ -38,7 +39,7 @@ def wave_spectrum(flow: WaveFlow) -> NDArray:
     strips = 2 * flow.elevation[wake] * np.diff(surface.edges[wake])
     cuts = (np.cos(ky[:, None, None] * surface.y[wake]) * strips).sum(axis=2)
     turn = _grid_wavenumber(ky, kx, length, gravity) * length
-    stern = surface.x[surface.stern_row] - length[0] / 2
+    stern = surface.x[surface.resolution.stern_row] - length[0] / 2
     free_wave = np.exp(1j * (turn.cumsum(axis=1) - turn / 2 + kx[:, None] * (stern - 1)))
 
     share = (length.cumsum() - length / 2) / length.sum()
