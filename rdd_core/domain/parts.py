@@ -26,6 +26,7 @@ class BriefRules:
         point_fields: the conditions of an operating point, such as a speed.
         alternatives: groups of those, or of targets, that say the same. Each replaces the others.
         setting_fields: the conditions that hold for a whole brief, such as the water's density.
+        start_fields: those of the two kinds that the app offers beside a start, such as its draft.
         target_fields: the targets that the app offers as sliders.
         validity: limits that every brief gets, and that no brief can lift.
         families: kinds of design that are too unlike to search as one, each set by its limits.
@@ -34,6 +35,7 @@ class BriefRules:
     point_fields: Mapping[str, Field] = {}
     alternatives: tuple[tuple[str, ...], ...] = ()
     setting_fields: Mapping[str, Field] = {}
+    start_fields: Mapping[str, Field] = {}
     target_fields: Mapping[str, Field] = {}
     validity: tuple[Limit, ...] = ()
     families: tuple[tuple[Limit, ...], ...] = ()

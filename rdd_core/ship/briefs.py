@@ -52,7 +52,15 @@ DEFAULT_BRIEF = Brief(
 
 _LENGTHS = ("length", "beam", "depth", "draft")
 _FULLNESS = {"volume", "displacement", "block_coefficient", "prismatic_coefficient"}
-_BOX = ("freeze_from", "freeze_to", "freeze_under")
+_BOX = {
+    "freeze_from": Field("Freeze from", "m", None, 0, 1e4, "A box, aft of the foremost point"),
+    "freeze_to": Field("Freeze to", "m", None, 0, 1e4, "The box's aft end"),
+    "freeze_under": Field("Freeze under", "m", None, 1e-3, 1e3, "Its top, above the keel"),
+}
+_FREEZE_FIELDS = {
+    f"freeze_{name}": Field(f"Freeze the {name}", "", 0, 0, 1, "That part of the start stays")
+    for name in REGION_NAMES
+} | _BOX
 _FURTHEST = (2.0, 2.0, 2.5, 1.5)  # factors outside a type's usual proportions that still draw it
 _PROPORTIONS = (
     "length / beam",
@@ -77,13 +85,12 @@ class ShipRules(BriefRules):
             help="Centre of gravity above the keel; else 0.6 of the depth, or 0.38 of the beam",
         ),
         "unit": Field("Unit of the start's file", "m", None, 1e-9, 1e6, "0.001 for millimetres"),
-        **{
-            f"freeze_{name}": Field(f"Freeze the {name}", "", 0, 0, 1, "Of the start")
-            for name in REGION_NAMES
-        },
-        "freeze_from": Field("Freeze from", "m", None, 0, 1e4, "A box, aft of the foremost point"),
-        "freeze_to": Field("Freeze to", "m", None, 0, 1e4, "The box's aft end"),
-        "freeze_under": Field("Freeze under", "m", None, 1e-3, 1e3, "Its top, above the keel"),
+        **_FREEZE_FIELDS,
+    }
+    start_fields = {
+        "draft": LOADING_FIELDS["draft"],
+        "knots": replace(conditions.POINT_FIELDS["knots"], help="Else the brief's speed"),
+        **_FREEZE_FIELDS,
     }
     target_fields = {
         "lcb": Field("LCB, forward of midships", "%", -1.0, -5, 5),

@@ -50,13 +50,20 @@ class Trial(BaseModel, frozen=True):
 
 
 class StartChoice(BaseModel, frozen=True):
-    """A design to start from, with the arguments of `briefs.started`."""
+    """A design to start from, with the arguments of `briefs.started`.
+
+    Attributes:
+        conditions: values of the domain's `start_fields`, in place of the brief's.
+        own_size: whether the brief's own targets are set aside, so that the start is not scaled.
+    """
 
     name: str
     parameters: tuple[Number, ...]
     distance: Positive | None = None
     hold: bool = True
     lock: tuple[str, ...] = ()
+    conditions: dict[str, Number] = {}
+    own_size: bool = False
 
     @classmethod
     def of(cls, designs: "Designs") -> "StartChoice":
@@ -103,9 +110,11 @@ class Request(BaseModel, frozen=True):
     def combined(self) -> Brief:
         """The one brief that the parts make together."""
         from rdd_core.views import Designs
-        from rdd_core.workflow.briefs import started
+        from rdd_core.workflow.briefs import amended, started
 
         brief, trial, start = self.brief, self.trial, self.start
+        if start and start.own_size:
+            brief = brief.changed(targets={})
         if trial:
             targets = trial.all_targets(brief)
             brief = editing.with_targets(brief, targets, trial.point, alone=trial.alone)
@@ -114,6 +123,7 @@ class Request(BaseModel, frozen=True):
         if len(start.parameters) != len(self.domain().parameters):
             raise InputError(f"The start, {start.name}, is not a design of this brief's kind.")
         design = Designs([start.name], np.array([start.parameters]))
+        brief = amended(brief, conditions=start.conditions) if start.conditions else brief
         return started(brief, design, start.distance, hold=start.hold, lock=start.lock)
 
     def problem(self) -> "Problem":

@@ -8,8 +8,10 @@ import numpy as np
 import streamlit as st
 from numpy.typing import NDArray
 
+from pages.widgets.brief import state
 from pages.widgets.common import cache, frame
 from pages.widgets.common.text import escaped
+from rdd_core.briefs.schema import Brief
 from rdd_core.domain import Domain
 from rdd_core.formats.files import Upload, unpack
 from rdd_core.problems.problem import Problem
@@ -100,11 +102,11 @@ def from_files(domain: Domain, key: str, most: int) -> Designs | None:
         st.button(
             "Forget", f"{key}:forget", help=about, on_click=st.session_state.pop, args=(held,)
         )
-    groups = []
+    groups, brief = [], state.current().request.brief
     for name, data in files:
         with frame.guarded():
-            made = cache.token("file", domain.name, name, data)
-            groups.append(cache.remembered(made, partial(_read, domain, name, data)))
+            made = cache.token("file", domain.name, name, data, brief.settings)
+            groups.append(cache.remembered(made, partial(_read, domain, brief, name, data)))
     designs = joined(groups)
     if designs is None or len(designs.names) <= most:
         return designs
@@ -129,8 +131,8 @@ def one(domain: Domain, key: str) -> Designs | None:
     return sources[source](domain, f"{key}:{source}", 1) if source else None
 
 
-def _read(domain: Domain, name: str, data: bytes) -> Designs | None:
-    return joined(domain.views().read(upload) for upload in unpack(Upload(name, data)))
+def _read(domain: Domain, brief: Brief, name: str, data: bytes) -> Designs | None:
+    return joined(domain.views().read_for(upload, brief) for upload in unpack(Upload(name, data)))
 
 
 def _names(label: str, names: Sequence[str], key: str, most: int, about: str) -> list[str]:

@@ -1,17 +1,17 @@
 """The controls of the design to start from."""
 
+import numpy as np
 import streamlit as st
 
 from pages.widgets.brief import state
-from pages.widgets.common import cache
+from pages.widgets.common import cache, fields, frame
 from pages.widgets.common.text import escaped
 from pages.widgets.designs import picker
 from rdd_core.domain import Domain
 from rdd_core.reports.words import with_unit
 from rdd_core.workflow.requests import StartChoice
 
-_DISTANCES = (0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16)  # times the distance that makes shapes distinct
-_USUAL_DISTANCE = 4
+_DISTANCES = (0.125, 0.25, 0.375, 0.5, 0.75, 1, 1.5, 2, 3, 4)  # times the usual distance
 _NOTES_SHOWN = 4
 
 
@@ -40,18 +40,22 @@ def _picked(domain: Domain, key: str) -> StartChoice | None:
     st.session_state[f"{key}:picked"] = now
     if now == before:
         return state.current().request.start
-    return StartChoice.of(design) if design else None
+    if not design:
+        return None
+    return StartChoice.of(design).model_copy(update={"own_size": bool(domain.rules.start_fields)})
 
 
 def _settings(domain: Domain, start: StartChoice, key: str) -> dict[str, object]:
-    chosen = start.distance or domain.distinct * _USUAL_DISTANCE
+    conditions = _conditions(domain, start, key)
+    usual = domain.usual_distance(np.array(start.parameters))
+    chosen = start.distance or usual
     distance = st.select_slider(
         escaped(with_unit("How far results may stray", domain.distance.unit)),
-        sorted({chosen, *(domain.distinct * times for times in _DISTANCES)}),
+        sorted({chosen, *(usual * times for times in _DISTANCES)}),
         chosen,
         format_func="{:.3g}".format,
-        key=f"{key}:distance",
-        help=escaped(f"{domain.distance.label}. Shapes over {domain.distinct:g} apart differ."),
+        key=f"{key}:distance:{usual}",
+        help=escaped(f"{domain.distance.label}. The usual is {usual:.3g}."),
     )
     hold = st.toggle(
         "Hold its size and duty",
@@ -68,4 +72,20 @@ def _settings(domain: Domain, start: StartChoice, key: str) -> dict[str, object]
         placeholder="None",
         help="These keep the starting design's values exactly.",
     )
-    return {"distance": distance, "hold": hold, "lock": tuple(lock)}
+    return {"distance": distance, "hold": hold, "lock": tuple(lock)} | conditions
+
+
+def _conditions(domain: Domain, start: StartChoice, key: str) -> dict[str, object]:
+    """What belongs to the start itself, in a domain where it has a size and a loading."""
+    if not (offered := domain.rules.start_fields):
+        return {}
+    typed, chosen = fields.boxes(offered, f"{key}:at", start.conditions), start.conditions
+    with frame.guarded():
+        chosen = {n: v for n, v in fields.read(offered, typed).items() if v != offered[n].default}
+    own_size = st.toggle(
+        "Keep its own size",
+        start.own_size,
+        key=f"{key}:own_size",
+        help="On: the brief's own targets are set aside. Off: the start is stretched to them.",
+    )
+    return {"conditions": chosen, "own_size": own_size}
