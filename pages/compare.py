@@ -7,7 +7,7 @@ import streamlit as st
 from pages.widgets.brief import overview
 from pages.widgets.common import cache, fields, frame
 from pages.widgets.common.text import escaped
-from pages.widgets.designs import downloads, drawings, picker, shortcuts, verdict
+from pages.widgets.designs import downloads, drawings, picker, polars, shortcuts, verdict
 from rdd_core.problems.problem import Problem
 from rdd_core.reports.words import brief_name
 from rdd_core.views import Designs
@@ -64,3 +64,4 @@ with frame.page("Compare"):
     exported = chosen or designs
     downloads.designs(domain, exported, verdict.shortfalls(exported.names, judged.table))
     inspection(problem, designs)
+    polars.section(problem, designs)

@@ -16,11 +16,13 @@ from .workflow.catalogue import star as star
 from .workflow.data import add_results as add_results
 from .workflow.data import from_data as from_data
 from .workflow.export import export as export
+from .workflow.family import family as family
 from .workflow.figures import figures as figures
 from .workflow.finetune import finetune as finetune
 from .workflow.fit import fit as fit
 from .workflow.generate import generate as generate
 from .workflow.optimize import optimize as optimize
+from .workflow.polar import polar as polar
 from .workflow.propose import propose as propose
 from .workflow.repeat import repeat as repeat
 from .workflow.report import report as report

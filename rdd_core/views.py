@@ -11,6 +11,7 @@ from rdd_core.briefs.schema import Brief
 from rdd_core.errors import InputError
 from rdd_core.fields import Field
 from rdd_core.formats.files import Upload
+from rdd_core.runtime.progress import OnProgress
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -38,6 +39,7 @@ class Designs:
     """Named designs: (n, d) parameters, and notes on how they were read, fitted or skipped.
 
     Attributes:
+        outlines: for each design whose parameters are only a fit, its file's own points.
         shapes: further designs, which drawings and inspections show after the named ones.
         warnings: what must be shown beside their figures, such as that a file is fitted poorly.
     """
@@ -47,6 +49,10 @@ class Designs:
     notes: Sequence[str] = ()
     shapes: Sequence[Shape] = ()
     warnings: Sequence[str] = ()
+    outlines: Sequence[NDArray | None] = ()
+
+    def outline(self, row: int) -> NDArray | None:
+        return self.outlines[row] if self.outlines else None
 
 
 @dataclass(frozen=True)
@@ -69,11 +75,12 @@ class Examples:
 
 @dataclass(frozen=True)
 class Panel:
-    """A figure or a table. The caption names the solver."""
+    """A figure or a table. The caption names the solver. A `wide` one has a row to itself."""
 
     title: str
     content: "Figure | DataFrame"
     caption: str = ""
+    wide: bool = False
 
 
 @dataclass(frozen=True)
@@ -109,6 +116,73 @@ class ShapeReader(ABC):
         """A drawing by which to check that the file was understood."""
 
 
+@dataclass(frozen=True)
+class Polar:
+    """One design's figures over a sweep, such as of its angle of attack.
+
+    Attributes:
+        conditions: those that hold over the whole sweep.
+        label: the same in a few words.
+        table: a row for each step that the solver could solve.
+        notes: which steps it could not, and which rows are in doubt.
+    """
+
+    name: str
+    solver: str
+    conditions: Mapping[str, float]
+    label: str
+    table: "DataFrame"
+    notes: Sequence[str] = ()
+
+
+class Polars(ABC):
+    """Sweeps of designs by the domain's best solver, and the files that other programs take.
+
+    Attributes:
+        fields: the conditions and the range of a sweep.
+        formats: the label of each kind of file; the first is the default.
+    """
+
+    fields: Mapping[str, Field]
+    formats: Mapping[str, str]
+
+    @abstractmethod
+    def sweep(
+        self,
+        designs: Designs,
+        brief: Brief,
+        conditions: Mapping[str, Sequence[float]],
+        on_progress: OnProgress,
+    ) -> list[Polar]:
+        """A polar of each design, for each combination of `conditions` over the brief's own."""
+
+    @abstractmethod
+    def write(self, polars: Sequence[Polar], format: str) -> dict[str, bytes]:
+        """The files, by name."""
+
+    @abstractmethod
+    def draw(self, polars: Sequence[Polar]) -> Iterator[Panel]:
+        """The polars, overlaid."""
+
+
+class Families(ABC):
+    """Designs that follow one another along a span, and the solid that runs through them.
+
+    Attributes:
+        fields: what may change from station to station.
+    """
+
+    fields: Mapping[str, Field]
+
+    @abstractmethod
+    def briefs(self, brief: Brief, stations: Sequence[Mapping[str, float]]) -> list[Brief]:
+        """The brief as it applies at each station. Stations that make no sense raise InputError."""
+
+    @abstractmethod
+    def loft(self, designs: Designs, stations: Sequence[Mapping[str, float]]) -> dict[str, bytes]:
+        """The files of the solid through one design at each station, by name."""
+
+
 class Views(ABC):
     """The drawings, readers and exporters of one domain.
 
@@ -116,11 +190,14 @@ class Views(ABC):
         exporters: by format; the first is the default.
         inspection_fields: the options of `inspect`. One from 0 to 1 with no unit is a switch.
         shape_reader: for files of geometry, if the domain can inspect those.
+        polars, families: if its designs have those.
     """
 
     exporters: Mapping[str, Exporter]
     inspection_fields: Mapping[str, Field] = {}
     shape_reader: ShapeReader | None = None
+    polars: Polars | None = None
+    families: Families | None = None
 
     @abstractmethod
     def gallery(self, designs: Designs) -> "Figure":

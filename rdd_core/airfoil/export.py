@@ -1,59 +1,88 @@
-"""A section as files: coordinates, a DXF outline and an extruded STL.
+"""A section as files: coordinates, a DXF outline, and extruded STL and STEP solids.
 
 The nose is at the origin, x runs along the chord and y is up. A solid's span is along z.
 """
 
 import io
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rdd_core.airfoil import geometry
+from rdd_core.airfoil import geometry, solids
+from rdd_core.airfoil.flaps import deflect
+from rdd_core.airfoil.points import FIELDS, SETTINGS
 from rdd_core.errors import InputError
 from rdd_core.fields import Field
 from rdd_core.formats.files import csv_bytes
 from rdd_core.views import Exporter
 
-_SHARP = 1e-6  # of chord; a reader would merge the corners of a narrower trailing edge
+_USUAL_POINTS = 241  # those that XFOIL verifies
 
 
-def _outline(section: NDArray, chord: float) -> NDArray:
-    return geometry.outlines(section[None])[0] * chord
+def _outline(section: NDArray, options: Mapping[str, float]) -> NDArray:
+    """(m, 2) in Selig order. Of an even number of points, the upper side has the extra one."""
+    count = options.get("points", _USUAL_POINTS)
+    if count != int(count):
+        raise InputError(f"The number of points must be a whole number, not {count:g}.")
+    above, below = int(count) // 2 + 1, (int(count) + 1) // 2
+    upper, lower = (geometry.outlines(section[None], side)[0] for side in (above, below))
+    points = np.vstack([upper[:above], lower[below:]])
+    return deflect(points, options["flap"], options["hinge"]) * options["chord"]
 
 
-def _loop(section: NDArray, chord: float) -> NDArray:
+def _loop(section: NDArray, options: Mapping[str, float]) -> NDArray:
     """(m, 2) the outline anticlockwise from the tail, with no point twice."""
-    points = _outline(section, chord)
-    if abs(section[geometry.GAP]) < _SHARP:
+    points = _outline(section, options)
+    if abs(section[geometry.GAP]) < solids.SHARP:
         return np.vstack([(points[0] + points[-1]) / 2, points[1:-1]])
     return points
 
 
 def _dat(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
-    return geometry.selig(name, _outline(section, options["chord"]))
+    return geometry.selig(flapped_name(name, options["flap"]), _outline(section, options))
 
 
 def _csv(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
-    return csv_bytes(pd.DataFrame(_outline(section, options["chord"]).round(8), columns=["x", "y"]))
+    return csv_bytes(pd.DataFrame(_outline(section, options).round(8), columns=["x", "y"]))
+
+
+def flapped_name(name: str, flap_deg: float) -> str:
+    """What a section is called within its files, by which XFLR5 matches a polar to its shape."""
+    return f"{name} flap {flap_deg:g}" if flap_deg else name
 
 
 def _dxf(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
-    """One closed polyline and nothing else, as a cutter would cut a label too."""
+    """One closed outline and nothing else, as a cutter would cut a label too."""
     from ezdxf import units, zoom
     from ezdxf.filemanagement import new
 
+    solids.require_inside(section, name)
     unit, per_metre = (units.MM, 1000) if options["millimetres"] else (units.M, 1)
-    points = _loop(section, per_metre * options["chord"])
-    _require_inside(points, name)
+    options = {**options, "chord": per_metre * options["chord"]}
     document = new("R2000", units=unit)  # the oldest version that records its units
     space = document.modelspace()
-    space.add_lwpolyline(points.tolist(), format="xy", close=True)
+    if options["spline"]:
+        knots, sides = solids.side_splines(section, options["flap"], options["hinge"])
+        sides = sides * options["chord"]
+        for side in sides:
+            space.add_open_spline(side.tolist(), solids.DEGREE, knots.tolist())
+        if (sides[0, -1] != sides[1, -1]).any():
+            space.add_line(*sides[:, -1].tolist())
+    else:
+        space.add_lwpolyline(_loop(section, options).tolist(), format="xy", close=True)
     zoom.extents(space, 1.2)
     stream = io.StringIO()
     document.write(stream)
     return document.encode(stream.getvalue())
+
+
+def _step(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
+    chord, span = options["chord"], options.get("span", options["chord"])
+    ribs = [solids.Rib(section, chord, z) for z in (0, span)]
+    return solids.step_bytes(ribs, name, options["flap"], options["hinge"])
 
 
 def _stl(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
@@ -61,8 +90,8 @@ def _stl(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
     from trimesh import Trimesh
     from trimesh.exchange.stl import export_stl
 
-    points = _loop(section, options["chord"]).astype(np.float32)  # as the file will have them
-    _require_inside(points, name)
+    solids.require_inside(section, name)
+    points = _loop(section, options).astype(np.float32)  # as the file will have them
     count, (upper, lower) = len(points), _sides(points)
     here, ahead = np.arange(count), (np.arange(count) + 1) % count
     walls = _halved(here, ahead, ahead + count, here + count)
@@ -79,15 +108,6 @@ def _sides(loop: NDArray) -> tuple[NDArray, NDArray]:
     return upper, (2 * upper[-1] - upper) % len(loop)
 
 
-def _require_inside(loop: NDArray, name: str) -> None:
-    upper, lower = _sides(loop)
-    if not ((loop[upper, 1] > loop[lower, 1]) | (upper == lower)).all():
-        raise InputError(
-            f"The sides of {name} touch or cross, so it cannot be made: leave it out, or export "
-            "its coordinates."
-        )
-
-
 def _halved(*corners: NDArray) -> NDArray:
     """Quadrilaterals as triangles. One with a corner twice, at a sharp end, gives only one."""
     faces = np.stack(corners, 1)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
@@ -101,9 +121,16 @@ _MILLIMETRES = Field(
     "Draw in millimetres", "", 0, 0, 1, "For cutters that ignore a file's units; the size stays"
 )
 
+_SPLINE = Field("Splines", "", 0, 0, 1, "One smooth curve a side, for CAD, in place of a polyline")
+_POINTS = {"points": Field("Points", "", _USUAL_POINTS, 21, 2001, "Crowded at nose and tail")}
+_FLAP = {"flap": replace(FIELDS["flap"], default=0), "hinge": SETTINGS["hinge"]}
+_DRAWING = _CHORD | {"millimetres": _MILLIMETRES, "spline": _SPLINE} | _POINTS | _FLAP
+_SOLID = _CHORD | {"span": _SPAN} | _FLAP
+
 EXPORTERS = {
-    "dat": Exporter("Selig coordinates (.dat)", ".dat", _dat, _ANY_CHORD),
-    "csv": Exporter("Coordinates (.csv)", ".csv", _csv, _ANY_CHORD),
-    "dxf": Exporter("Closed outline (.dxf)", ".dxf", _dxf, _CHORD | {"millimetres": _MILLIMETRES}),
-    "stl": Exporter("Extruded solid (.stl)", ".stl", _stl, _CHORD | {"span": _SPAN}),
+    "dat": Exporter("Selig coordinates (.dat)", ".dat", _dat, _ANY_CHORD | _POINTS | _FLAP),
+    "csv": Exporter("Coordinates (.csv)", ".csv", _csv, _ANY_CHORD | _POINTS | _FLAP),
+    "dxf": Exporter("Closed outline (.dxf)", ".dxf", _dxf, _DRAWING),
+    "stl": Exporter("Extruded solid (.stl)", ".stl", _stl, _SOLID),
+    "step": Exporter("Extruded CAD solid (.step)", ".step", _step, _SOLID),
 }

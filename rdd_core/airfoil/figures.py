@@ -1,6 +1,6 @@
 """Plotly figures of airfoils. A design has the same colour in all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,23 @@ from plotly.graph_objects import Figure
 
 from rdd_core.airfoil import geometry, xfoil
 from rdd_core.airfoil.metrics import METRICS
+from rdd_core.airfoil.outline import flapped, resampled
+from rdd_core.airfoil.polars import own_outlines
 from rdd_core.plots.palette import colour, plain
-from rdd_core.views import Designs
+from rdd_core.views import Designs, Polar
 
 _GALLERY_COLUMNS = 4
+_DRAG_RANGE = 3  # times the least drag; past the stall it would flatten the part that matters
 _CHORD = (-0.02, 1.02)
+
+
+POLAR_PLOTS = (
+    ("Drag polar", "cd", "cl"),
+    ("Lift", "angle", "cl"),
+    ("Glide ratio", "cl", "ld"),
+    ("Moment", "angle", "cm"),
+)
+"""The title of each, and its columns across and up."""
 
 
 def gallery(designs: Designs) -> Figure:
@@ -40,36 +52,65 @@ def gallery(designs: Designs) -> Figure:
     return figure.update_layout(showlegend=False, height=height, margin=dict.fromkeys("lrtb", 0))
 
 
-def shapes(designs: Designs) -> Figure:
+def shapes(designs: Designs, flaps: Collection[tuple[int, float]] = (), hinge: float = 1) -> Figure:
+    """The outlines, and dotted, each of the `flaps`: a design's index and an angle [deg]."""
     figure = _axes("x/c", "y/c").update_xaxes(range=_CHORD).update_yaxes(scaleanchor="x")
-    for design, (x, y) in enumerate(geometry.outlines(designs.parameters).transpose(0, 2, 1)):
-        _add(figure, designs.names, design, x, y, shape="spline")
+    outlines = own_outlines(designs)
+    for design, outline in enumerate(outlines):
+        _add(figure, designs.names, design, *resampled(outline).T)
+    for design, angle in flaps:
+        x, y = flapped(outlines[design], angle, hinge).T
+        _add(figure, designs.names, design, x, np.where(x > hinge - 0.05, y, np.nan), dash="dot")
+        figure.data[-1].hovertext = f"Flap {angle:.1f}°"
     return figure
 
 
 def curvatures(designs: Designs) -> Figure:
-    x = np.linspace(0.02, 0.98, 97)
+    x = np.linspace(0.02, 0.998, 164)
     slope, bend = (np.tensordot(designs.parameters, b, 1) for b in geometry.curvature_basis(x))
-    figure = _axes("x/c", "Curvature [1/c]; lower side dashed").update_yaxes(range=[-2.5, 5])
+    figure = _axes("x/c", "Curvature [1/c]; lower side dashed")
+    figure.update_xaxes(range=_CHORD).update_yaxes(range=[-2, 3])
     for design, (upper, lower) in enumerate(bend / (1 + slope**2) ** 1.5):
         _add(figure, designs.names, design, x, -upper)
         _add(figure, designs.names, design, x, lower, dash="dash")
     return figure
 
 
-def pressures(names: Sequence[str], table: pd.DataFrame) -> Figure:
-    figure = _axes("x/c", "Cp").update_xaxes(range=_CHORD).update_yaxes(autorange="reversed")
-    for (design, solver), rows in table.groupby(["design", "solver"]):
+def pressures(names: Sequence[str], table: pd.DataFrame, points: Sequence[str] = ()) -> Figure:
+    """Cp at the first of the named `points`, with a menu of the others."""
+    figure, shown_at = _axes("x/c", "Cp").update_xaxes(range=_CHORD), []
+    for (point, design, solver), rows in table.groupby(["point", "design", "solver"]):
         _add(figure, names, design, rows["x"], rows["cp"], solver)
-    return figure
+        figure.data[-1].update(visible=point == 0, showlegend=solver != xfoil.NAME)
+        shown_at.append(point)
+    if len(points) > 1:
+        buttons = [
+            {"label": plain(name), "args": [{"visible": [at == index for at in shown_at]}]}
+            for index, name in enumerate(points)
+        ]
+        place = {"x": 1, "xanchor": "right", "y": 1, "yanchor": "top"}
+        colours = {"bgcolor": "white", "font": {"color": "black"}}
+        figure.update_layout(updatemenus=[{"buttons": buttons, **place, **colours}])
+    return figure.update_yaxes(autorange="reversed")
+
+
+def swept(polars: Sequence[Polar], x: str, y: str) -> Figure:
+    """XFOIL's polars as lines through their converged points."""
+    figure, names = _axes(_title(x), _title(y)), [f"{p.name}, {p.label}" for p in polars]
+    for index, each in enumerate(polars):
+        _add(figure, names, index, each.table[x], each.table[y])
+    if x == "cd":
+        figure.update_xaxes(range=[0, _DRAG_RANGE * max(p.table["cd"].min() for p in polars)])
+    return figure.update_traces(mode="lines+markers", marker_size=4)
 
 
 def polar(names: Sequence[str], table: pd.DataFrame, x: str, y: str) -> Figure:
     figure = _axes(_title(x), _title(y))
     for (design, solver, tripped), rows in table.groupby(["design", "solver", "tripped"]):
         _add(figure, names, design, rows[x], rows[y], solver, dash="dash" if tripped else "solid")
-    if x == "cd":  # past the stall, drag would flatten the part that matters
-        figure.update_xaxes(range=[0, 3 * table.groupby(["design", "tripped"])["cd"].min().max()])
+    if x == "cd":
+        least = table.groupby(["design", "tripped"])["cd"].min()
+        figure.update_xaxes(range=[0, _DRAG_RANGE * least.max()])
     return figure
 
 

@@ -12,7 +12,7 @@ from rdd_core.airfoil.xfoil import ANGLE, CL, COLUMNS, FINER_PANELS, PANELS, Xfo
 
 _STALL_ANGLES = (0, 2, 4, *range(5, 29))  # [deg]
 _RUN_UP = 2.0  # [deg] before the last good angle, from which a second try starts
-_MOST_MISSED = 3  # angles in a row, after which a sweep is given up
+_WIDEST_GAP = 3.0  # [deg] of failed angles, after which a sweep is given up
 _PAST_PEAK = 3  # angles with less lift, after which the peak is taken for the stall
 _HIDDEN_LIFT = 0.03  # the most that a gap beside the peak may hide
 
@@ -74,7 +74,7 @@ def peak(rows: NDArray) -> tuple[float, float] | None:
     if top == 0:
         return None
     before, rise = angles[top] - angles[top - 1], lift[top] - lift[top - 1]
-    after = angles[top + 1] - angles[top] if top + 1 < len(rows) else _MOST_MISSED
+    after = angles[top + 1] - angles[top] if top + 1 < len(rows) else _WIDEST_GAP
     # Near the stall a lift curve bends down, so across a gap it stays under its last slope.
     if after > 1 and rise / before * after > _HIDDEN_LIFT:
         return None
@@ -96,21 +96,22 @@ def _outwards(
     A failed step leaves a boundary layer that spoils the next ones. So XFOIL is started afresh,
     and creeps up on that angle from the last good one, then once more on other panels.
     """
-    waiting, good, missed = list(angles), origin, 0
+    waiting, good = list(angles), origin
     tries = [([], PANELS)] if origin is None else [([origin], PANELS)]
     tries += _second_tries(good, waiting[0]) if waiting else []
-    while waiting and missed < _MOST_MISSED:
+    widest = np.abs(np.diff(waiting)).max(initial=_WIDEST_GAP)
+    reached = waiting[0] if waiting else 0.0
+    while waiting and abs(waiting[0] - reached) <= widest:
         approach, panels = tries.pop(0)
         steps, remaining = [f"alfa {angle:.4f}" for angle in (*approach, *waiting)], len(waiting)
         with contextlib.closing(program.march(outline, flow, steps, panels)) as rows:
             for row in itertools.islice(rows, len(approach), None):
                 if row is None:
                     break
-                good, missed = waiting.pop(0), 0
+                good = reached = waiting.pop(0)
                 yield row
         if len(waiting) == remaining and not tries:
             waiting.pop(0)
-            missed += 1
         if waiting and len(waiting) < remaining:
             tries = _second_tries(good, waiting[0])
 

@@ -14,6 +14,8 @@ from plotly.graph_objects import Figure
 from rdd_core.airfoil import dataset, export, figures, geometry, polars, xfoil
 from rdd_core.airfoil.fitting import WORST_FIT, read_sections
 from rdd_core.airfoil.points import FIELDS, OperatingPoint, operating_points
+from rdd_core.airfoil.polar_sets import XfoilPolars
+from rdd_core.airfoil.wings import Wings
 from rdd_core.briefs.schema import Brief, Point
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.fields import Field
@@ -27,8 +29,16 @@ def _upload(path: Path) -> Upload:
     return Upload(path.name, path.read_bytes())
 
 
+def _curvature(designs: Designs) -> Panel:
+    fitted = any(own is not None for own in designs.outlines)
+    caption = f"Positive where a side is convex.{' Of its fit, for a file.' if fitted else ''}"
+    return Panel("Curvature", figures.curvatures(designs), caption)
+
+
 class AirfoilViews(Views):
     exporters = export.EXPORTERS
+    families = Wings()
+    polars = XfoilPolars()
     inspection_fields = {
         "angle": Field("Angle of attack for Cp", "°", 4, -15, 20),
         "reynolds": replace(FIELDS["reynolds"], default=None, help="Else the brief's"),
@@ -43,11 +53,16 @@ class AirfoilViews(Views):
         return figures.gallery(designs)
 
     def draw(self, designs: Designs, brief: Brief) -> Iterator[Panel]:
-        yield Panel("Shape", figures.shapes(designs))
-        point = operating_points(brief)[0]
-        curves = polars.pressures(designs.parameters, point, with_xfoil=False)
-        caption = f"From the edge speeds of {self.solver}, at point “{brief.points[0].name}”."
-        yield Panel("Pressure", figures.pressures(designs.names, curves), caption)
+        points = operating_points(brief)
+        curves = polars.pressures(designs, points, with_xfoil=False)
+        flaps = sorted({(d, round(f, 1)) for d, f in curves[["design", "flap"]].values if f})
+        shapes = figures.shapes(designs, [(int(d), f) for d, f in flaps], points[0].hinge)
+        yield Panel("Shape", shapes, "Dotted: the flap at each point." if flaps else "", wide=True)
+        names = [point.name for point in brief.points]
+        place = f"point “{names[0]}”" if len(names) == 1 else "the point chosen in the menu"
+        caption = f"From the edge speeds of {self.solver}, at {place}."
+        yield Panel("Pressure", figures.pressures(designs.names, curves, names), caption)
+        yield _curvature(designs)
 
     def inspect(
         self, designs: Designs, brief: Brief, options: Mapping[str, float]
@@ -60,21 +75,16 @@ class AirfoilViews(Views):
             caption += (
                 " Markers: XFOIL, where it converged." if with_xfoil else " XFOIL is not installed."
             )
-        yield Panel("Shape", figures.shapes(designs))
-        yield Panel("Curvature", figures.curvatures(designs), "Positive where a side is convex.")
+        yield next(self.draw(designs, brief))
         point = OperatingPoint(flow, options["angle"])
-        curves = polars.pressures(designs.parameters, point, with_xfoil=with_xfoil)
+        curves = polars.pressures(designs, [point], with_xfoil=with_xfoil)
         yield Panel(
             f"Pressure at {point.angle:g}°", figures.pressures(designs.names, curves), caption
         )
-        table = polars.sweep(designs.parameters, flow, with_xfoil=with_xfoil)
+        yield _curvature(designs)
+        table = polars.sweep(designs, flow, with_xfoil=with_xfoil)
         caption += f" Tripped (dashed): transition forced at {polars.TRIP:.0%} of chord."
-        for title, x, y in (
-            ("Drag polar", "cd", "cl"),
-            ("Lift", "angle", "cl"),
-            ("Glide ratio", "cl", "ld"),
-            ("Moment", "angle", "cm"),
-        ):
+        for title, x, y in figures.POLAR_PLOTS:
             yield Panel(title, figures.polar(designs.names, table, x, y), caption)
         caption = caption.partition(" Tripped")[0] + " Dashed: the lower side."
         yield Panel("Transition", figures.transition(designs.names, table), caption)
@@ -87,11 +97,12 @@ class AirfoilViews(Views):
         worst = fitted.misses.max()
         notes.append(f"18 Kulfan numbers fit {upload.name} within {worst:.3%} of chord.")
         warnings = [
-            f"The fit misses {name} by {miss:.2%} of chord. Its figures are those of the fit."
+            f"The fit misses {name} by {miss:.2%} of chord. Only XFOIL gets its own points."
             for name, miss in zip(fitted.names, fitted.misses, strict=True)
             if miss > WORST_FIT
         ]
-        return Designs(fitted.names, fitted.sections, notes, warnings=warnings)
+        outlines = [outline.points for outline in file.outlines]
+        return Designs(fitted.names, fitted.sections, notes, outlines=outlines, warnings=warnings)
 
     def read_examples(self, upload: Upload) -> Examples:
         fitted, path = read_sections(upload), PurePath(upload.name)

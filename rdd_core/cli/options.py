@@ -42,6 +42,10 @@ def _number_or_word(text: str) -> float | str:
         return text.strip()
 
 
+def _numbers(text: str) -> list[float]:
+    return [float(word) for word in text.split(",")]
+
+
 def _range(text: str) -> tuple[float, float]:
     low, high = map(float, text.split(":"))
     return low, high
@@ -97,7 +101,7 @@ def _add_verb_options(command: argparse.ArgumentParser, options: type[Options]) 
 
 def _add_subjects(commands: dict[str, argparse.ArgumentParser]) -> None:
     """What each command works on, and the options that are no field of its verb's."""
-    for name in ("optimize", "generate", "simulate", "repeat"):
+    for name in ("optimize", "generate", "simulate", "repeat", "polar", "family"):
         add = commands[name].add_argument
         add("--workers", type=int, metavar="N", help="solver calls at once (one a core)")
         add("--scheduler", metavar="ADDRESS", help="run them on this Dask cluster instead")
@@ -106,6 +110,13 @@ def _add_subjects(commands: dict[str, argparse.ArgumentParser]) -> None:
     add = commands["export"].add_argument
     add("run", nargs="?", metavar="RUN", help=_RUN)
     add("--set", dest="options", action=_Assign, metavar="NAME=X", help="such as length=12")
+    add = commands["family"].add_argument
+    about = "at each station from the root: span and chord [m], reynolds, thickness, sweep, twist"
+    add("--along", action=_Assign, const=_numbers, required=True, metavar="NAME=X,X", help=about)
+    add = commands["polar"].add_argument
+    add("designs", metavar="FILE|NAME|RUN", help="a file or folder, a library design, or a run")
+    about = "such as reynolds=2e5,4e5 for two polars, ncrit=7, flap=5 or angle_max=12"
+    add("--set", dest="conditions", action=_Assign, const=_numbers, metavar="NAME=X", help=about)
     add = commands["analyze"].add_argument
     add("files", nargs="+", metavar="FILE", help="files, folders or zips")
     add("--json", action="store_true", help="print a JSON list")

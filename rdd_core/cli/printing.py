@@ -19,6 +19,12 @@ def outcome(verb: str, options: dict[str, Any], result: Any) -> Iterator[str]:
             yield "\n\n".join(map(_listed, result))
         case "export" | "figures":
             yield f"Wrote {len(result)} files to {options['out']}."
+        case "polar":
+            yield from (f"{p.name}, {p.label}: {len(p.table)} rows by {p.solver}." for p in result)
+            yield f"Saved in {options['out']}."
+        case "family":
+            yield from result.verdicts()
+            yield f"Saved in {options['out']}."
         case "report":
             yield f"Wrote {options['out']}."
         case "fit":

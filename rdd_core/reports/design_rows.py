@@ -8,6 +8,7 @@ import torch
 from rdd_core.fields import fill_in
 from rdd_core.reports import tables
 from rdd_core.reports.document import Row, TextTable, abreast, unless_refused
+from rdd_core.results import references
 from rdd_core.results.run import Run
 from rdd_core.views import Designs, Panel
 
@@ -26,12 +27,16 @@ def named(run: Run, chosen: Sequence[int], stars: Collection[int]) -> Designs:
 def rows(run: Run, chosen: Sequence[int], stars: Collection[int]) -> Iterator[Row]:
     designs, part = named(run, chosen, stars), Run(run.table.iloc[list(chosen)], run.record)
     problem, views, shown = run.problem, run.problem.domain.views(), _with_start(run, designs)
+    names = designs.names
+    if run.record.reference:
+        shown = references.with_reference(shown, run.record.reference.design)
+        part, names = references.appended(part), [*names, shown.names[-1]]
     options = fill_in(views.inspection_fields, {}, "the inspection")
     drawn = list(views.draw(shown, problem.brief))
     yield from abreast(drawn)
-    yield _figures(part, designs.names)
+    yield _figures(part, names)
     if problem.bounds:
-        yield _margins(part, designs.names)
+        yield _margins(part, names)
     yield from unless_refused(_unlike(drawn, views.inspect(shown, problem.brief, options)))
 
 

@@ -72,7 +72,8 @@ def abreast(panels: Iterable[Panel]) -> list[Row]:
     """Figures in pairs. Tables, tall figures and one left over get a row to themselves."""
     rows: list[Row] = []
     for panel in panels:
-        if not isinstance(panel.content, Figure) or (panel.content.layout.height or 0) > _TALL:
+        content = panel.content
+        if panel.wide or not isinstance(content, Figure) or (content.layout.height or 0) > _TALL:
             rows.append(panel)
         elif rows and isinstance(rows[-1], tuple) and len(rows[-1]) == 1:
             rows[-1] += (panel,)

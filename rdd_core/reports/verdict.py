@@ -4,7 +4,7 @@ from typing import Literal
 
 from rdd_core.results.record import VERIFIED
 from rdd_core.results.run import Run
-from rdd_core.results.verdicts import compare_best
+from rdd_core.results.verdicts import compare_best, compare_with_reference
 
 
 def with_tone(run: Run) -> tuple[str, Literal["success", "info", "warning"]]:
@@ -16,9 +16,9 @@ def with_tone(run: Run) -> tuple[str, Literal["success", "info", "warning"]]:
         doubt = best["verification"].rstrip(".")
         return f"{text} The best could not be verified: {doubt}.", "warning"
     versus, ranked = (
-        compare_best(best, record),
+        compare_with_reference(best, record, problem) or compare_best(best, record),
         problem.brief.objectives and not problem.brief.pareto,
     )
     if ranked and versus and problem.sign * (versus.ours - versus.theirs) <= 0:
-        return f"{text} That is no better.", "info"
+        return text if record.reference else f"{text} That is no better.", "info"
     return text, "success"

@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from rdd_core.domain import Fidelity
 from rdd_core.problems import baseline as baselines
 from rdd_core.problems.problem import Problem
 from rdd_core.results import scoring
-from rdd_core.results.record import AS_GIVEN, Record
+from rdd_core.results.record import AS_GIVEN
 from rdd_core.results.run import Run
 from rdd_core.results.verifying import verify_rows
 from rdd_core.runtime import workspace
@@ -27,15 +25,9 @@ def evaluate(problem: Problem, designs: Designs, *, verify: bool = False) -> Run
     Args:
         verify: then have the domain's verifier, if it is installed, judge every one of them.
     """
-    x = torch.tensor(designs.parameters, dtype=torch.float32)
-    figures = scoring.as_frame(problem.measure(x, Fidelity.FINAL, problem.reported_columns()))
-    parameters = pd.DataFrame(designs.parameters, columns=list(problem.domain.parameters))
-    solvers = scoring.column_solvers(problem)
-    record = Record(**AS_GIVEN.model_dump(), brief=problem.brief, solvers=solvers)
-    table = scoring.joined_columns(parameters, figures)
-    run = scoring.judge(scoring.unverified(problem, table, record))
+    run = scoring.score_as_given(problem, designs)
     if verify and (verifier := problem.domain.verifier):
-        return verify_rows(run, verifier, list(range(len(x))))
+        return verify_rows(run, verifier, list(range(len(designs.names))))
     return run
 
 

@@ -56,6 +56,34 @@ class StartResult(BaseModel, frozen=True):
     metrics: dict[str, float]
 
 
+class GivenDesign(BaseModel, frozen=True):
+    """All that is needed to judge a user's design again, wherever its file has gone.
+
+    Attributes:
+        source: the file or the name that the user gave.
+        outline: the file's own points, if the parameters are only a fit to them.
+    """
+
+    name: str
+    source: str
+    parameters: dict[str, float]
+    outline: list[list[float]] | None = None
+
+
+class ReferenceResult(BaseModel, frozen=True):
+    """The design that a run is set against, with the entries that its row in the table would have.
+
+    Attributes:
+        figures: its metrics, `objective` and `estimate`, where they have a value.
+    """
+
+    design: GivenDesign
+    solver: str
+    verification: str
+    unmet: str
+    figures: dict[str, float]
+
+
 class Record(Origin, frozen=True):
     """A run's origin, its completed brief, and what its figures rest on.
 
@@ -63,6 +91,7 @@ class Record(Origin, frozen=True):
         solvers: by column, where the figure comes from.
         verified_solvers: the same for the verified rows, if there are any.
         training: the figures to beat, if the designs were compared with the training data.
+        outlines: by `sample`, the own points of designs that were read from files. Not stored.
         data: the card of the user's data, so that the run opens where that data is not stored.
         notes, warnings: on that data, and on how far its predictions can be trusted.
         closest_rank: the rank of the best design, or of the nearest miss if none meets the brief.
@@ -73,6 +102,8 @@ class Record(Origin, frozen=True):
     verified_solvers: dict[str, str] = {}
     training: TrainingSummary | None = None
     start: StartResult | None = None
+    reference: ReferenceResult | None = None
+    outlines: Annotated[dict[int, Any], Field(exclude=True)] = {}
     data: dict[str, Any] | None = None
     notes: list[str] = []
     warnings: list[str] = []

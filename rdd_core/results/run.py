@@ -101,12 +101,18 @@ class Run:
             outcome += verdicts.checked_beside(table.iloc[0], record, problem)
         else:
             outcome = verdicts.miss(table, record, problem, self.obstacles())
-        return " ".join([outcome, *verdicts.start_conflicts(record, problem), *record.warnings])
+        beside = verdicts.against_reference(table.iloc[0], record, problem)
+        return " ".join(
+            [outcome, *beside, *verdicts.start_conflicts(record, problem), *record.warnings]
+        )
 
     def files(self) -> dict[str, bytes]:
         """The content of the run's folder, by file name."""
         files = {TABLE: csv_bytes(self.written()), RECORD: storage.record(self.record.content())}
-        attached = self.problem.domain.attachments(self.designs().parameters)
+        parameters, reference = self.designs().parameters, self.record.reference
+        if reference:
+            parameters = np.vstack([parameters, list(reference.design.parameters.values())])
+        attached = self.problem.domain.attachments(parameters)
         return files | {ATTACHED + name: contents for name, contents in attached.items()}
 
     def save(self, folder: Path) -> None:

@@ -11,10 +11,11 @@ from rdd_core.problems import baseline as baselines
 from rdd_core.problems import measurements
 from rdd_core.problems.baseline import Baseline
 from rdd_core.problems.problem import Problem, Values
-from rdd_core.results.record import VERIFIED, Origin, Record, StartResult
+from rdd_core.results.record import AS_GIVEN, VERIFIED, Origin, Record, StartResult
 from rdd_core.results.run import Run
 from rdd_core.runtime.progress import OnProgress, Progress
 from rdd_core.search.fitness import on_front
+from rdd_core.views import Designs
 
 
 def score(baseline: Baseline, x: Tensor, origin: Origin, on_progress: OnProgress) -> Run:
@@ -47,6 +48,20 @@ def score(baseline: Baseline, x: Tensor, origin: Origin, on_progress: OnProgress
         start = start_result(problem, values, solver)
         record = record.changed(start=start.model_copy(update={"estimate": start.objective}))
     return rank(unverified(problem, table, record))
+
+
+def score_as_given(problem: Problem, designs: Designs) -> Run:
+    """Score and judge any designs by the final solver, as they are and in their own order."""
+    x = torch.tensor(designs.parameters, dtype=torch.float32)
+    figures = as_frame(problem.measure(x, Fidelity.FINAL, problem.reported_columns()))
+    parameters = pd.DataFrame(designs.parameters, columns=list(problem.domain.parameters))
+    record = Record(
+        **AS_GIVEN.model_dump(),
+        brief=problem.brief,
+        solvers=column_solvers(problem),
+        outlines={row: own for row, own in enumerate(designs.outlines) if own is not None},
+    )
+    return judge(unverified(problem, joined_columns(parameters, figures), record))
 
 
 def with_simulations(run: Run, values: pd.DataFrame, failures: list[str], simulator: str) -> Run:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from rdd_core.domain import Fidelity
 from rdd_core.formats.numbers import format_number
 from rdd_core.problems.measurements import MEASURED
 from rdd_core.problems.problem import DISTANCE, Problem
@@ -83,6 +84,52 @@ def checked_beside(best: pd.Series, record: Record, problem: Problem) -> str:
     column = checked[0]
     figure = f"{format_number(best[column])} ({record.verified_solvers[column]})"
     return f" {problem.title(column)} at the brief's operating point: {figure}."
+
+
+def compare_with_reference(best: pd.Series, record: Record, problem: Problem) -> Comparison | None:
+    """Set a run's best row against its reference, by the best solver that has measured both."""
+    if not (reference := record.reference):
+        return None
+    alike = reference.solver == best["solver"]
+    column = "objective" if alike else "estimate"
+    if column not in reference.figures:
+        return None
+    solver = reference.solver if alike else problem.solver(Fidelity.FINAL)
+    theirs = reference.figures[column]
+    return Comparison(best[column], theirs, solver, reference.design.name, not alike)
+
+
+def against_reference(best: pd.Series, record: Record, problem: Problem) -> list[str]:
+    """Sentences on the design that the user set the run against, if there is one."""
+    if not (reference := record.reference):
+        return []
+    name, verified = reference.design.name, reference.verification == VERIFIED
+    versus = compare_with_reference(best, record, problem)
+    basis = ""
+    if reference.design.outline:
+        own = verified and (problem.brief.pareto or not (versus and versus.estimated))
+        basis = ", on its own points" if own else ", on its fit"
+    if problem.brief.pareto:
+        figures = " and ".join(
+            f"{problem.title(o.metric)} {format_number(reference.figures.get(o.metric, np.nan))}"
+            for o in problem.brief.objectives
+        )
+        text = f"{name} has {figures} ({reference.solver}{basis})."
+    elif versus:
+        text = f"{name} has {format_number(versus.theirs)} ({versus.solver}{basis})"
+        if best["feasible"] and versus.theirs:
+            gain = problem.sign * (versus.ours - versus.theirs) / abs(versus.theirs)
+            same = "by that solver " if versus.estimated else ""
+            text += f", so {same}the best is {abs(gain):.1%} {'better' if gain >= 0 else 'worse'}"
+        text += "."
+    else:
+        text = f"{name} has no value for the objective."
+    sentences = [f"The reference {text}"]
+    if reference.verification and not verified:
+        sentences.append(f"It could not be verified: {reference.verification.rstrip('.')}.")
+    if reference.unmet:
+        sentences.append(f"It breaks {'; '.join(reference.unmet.split('; ')[:_MOST_NAMED])}.")
+    return sentences
 
 
 def miss(table: pd.DataFrame, record: Record, problem: Problem, obstacles: pd.DataFrame) -> str:

@@ -1,7 +1,10 @@
 """Checking the best designs of a run by its domain's verifier."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from rdd_core.domain import Fidelity
@@ -9,6 +12,7 @@ from rdd_core.domain.parts import Verifier
 from rdd_core.problems import baseline as baselines
 from rdd_core.problems.problem import Problem, Values
 from rdd_core.problems.summary import TrainingSummary
+from rdd_core.results import references
 from rdd_core.results.record import VERIFIED, StartResult
 from rdd_core.results.run import Run
 from rdd_core.results.scoring import as_frame, judge, rank, start_result
@@ -25,7 +29,7 @@ def verify(run: Run, top: int, on_progress: OnProgress) -> Run:
 
     Checks go down the table until `top` designs are confirmed to meet the brief. One that fails
     to converge, or turns out to break a limit, gives up its place. The start, or else the best
-    training design, is checked too.
+    training design, is checked too, and so is a reference.
     """
     problem, verifier = run.problem, run.problem.domain.verifier
     if not verifier or not top:
@@ -36,6 +40,10 @@ def verify(run: Run, top: int, on_progress: OnProgress) -> Run:
         batch = min(max(top - confirmed, _SMALLEST_BATCH), _LARGEST_BATCH)
         run, queue = verify_rows(run, verifier, queue[:batch]), queue[batch:]
     record = run.record
+    if record.reference and not record.reference.verification:
+        design = record.reference.design
+        checked = verify_rows(references.score(problem, design), verifier, [0])
+        record = record.changed(reference=references.result(design, checked))
     if record.start:
         record = record.changed(start=_verified_start(problem, verifier, record.start))
     elif record.training and _confirmed(run) and not problem.brief.pareto:
@@ -46,7 +54,9 @@ def verify(run: Run, top: int, on_progress: OnProgress) -> Run:
 def verify_rows(run: Run, verifier: Verifier, rows: list[int]) -> Run:
     """The run with these rows measured by the verifier and judged again, in the same order."""
     table = run.table.copy()
-    values, failures = _ask(verifier, run.problem, torch.tensor(run.designs(rows).parameters))
+    x = torch.tensor(run.designs(rows).parameters)
+    outlines = [run.record.outlines.get(sample) for sample in table["sample"].iloc[rows]]
+    values, failures = _ask(verifier, run.problem, x, outlines)
     table.loc[rows, "verification"] = [failure or VERIFIED for failure in failures]
     converged = np.array([not failure for failure in failures])
     done = np.array(rows)[converged]
@@ -102,8 +112,13 @@ def _queue(run: Run, top: int) -> list[int]:
     return rows[: _MOST_TRIES * top]
 
 
-def _ask(verifier: Verifier, problem: Problem, x: Tensor) -> tuple[Values, list[str]]:
+def _ask(
+    verifier: Verifier, problem: Problem, x: Tensor, outlines: Sequence[NDArray | None] = ()
+) -> tuple[Values, list[str]]:
     """The reported columns that the verifier can give, and why it failed on each design."""
     columns = problem.reported_columns()
-    found = verifier.verify(x, problem.brief, problem.keys(columns))
+    if any(own is not None for own in outlines):
+        found = verifier.verify_outlines(x, outlines, problem.brief, problem.keys(columns))
+    else:
+        found = verifier.verify(x, problem.brief, problem.keys(columns))
     return problem.select(found.metrics, columns), found.failures

@@ -1,6 +1,7 @@
 """The verb `export`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from rdd_core import registry
 from rdd_core.errors import InputError, notify, unknown
@@ -14,7 +15,7 @@ from rdd_core.runtime import storage, workspace
 from rdd_core.views import Designs
 from rdd_core.workflow import catalogue
 from rdd_core.workflow.option import verb
-from rdd_core.workflow.options import ExportOptions, RunLike
+from rdd_core.workflow.options import ExportOptions
 
 _MOST_NAMED = 3  # of the exported designs that fall short
 
@@ -29,13 +30,13 @@ def export(options: ExportOptions) -> dict[str, bytes]:
     if options.starred and options.diverse:
         raise InputError("Export the starred designs or diverse ones, not both.")
     if options.starred:
-        files = _starred(options.run, options.format, options.options)
+        files = _starred(options)
     elif options.run is None:
         raise InputError("Name the run to export, or ask for the starred designs (--starred).")
     else:
         run, top = catalogue.load(options.run), options.top
         rows = diverse_rows(run, top) if options.diverse else range(min(top, len(run.table)))
-        files = _export_rows(run, rows, options.format, options.options)
+        files = _export_rows(run, rows, options)
     if folder:
         storage.write_folder(folder, files)
     return files
@@ -78,26 +79,27 @@ def shortfall(run: Run, rows: Sequence[int]) -> str:
     return " ".join([*sentences, *reasons])
 
 
-def _export_rows(
-    run: Run, rows: Sequence[int], format: str | None, options: Mapping[str, float] | None
-) -> dict[str, bytes]:
-    files = export_designs(run.problem.domain.name, run.designs(rows), format, options)
+def _export_rows(run: Run, rows: Sequence[int], options: ExportOptions) -> dict[str, bytes]:
+    designs = run.designs(rows)
+    if name := (options.name or "").strip():
+        numbered = [each.replace("rank", name) for each in designs.names]
+        designs = replace(designs, names=numbered if len(rows) > 1 else [name])
+    files = export_designs(run.problem.domain.name, designs, options.format, options.options)
     if message := shortfall(run, rows):
         notify(message)
     return files
 
 
-def _starred(
-    source: "RunLike | None", format: str | None, options: Mapping[str, float] | None
-) -> dict[str, bytes]:
+def _starred(options: ExportOptions) -> dict[str, bytes]:
     """The files of starred designs. Those of all kept runs have their run's id in front."""
+    source = options.run
     if isinstance(source, Run):
         raise InputError("Stars belong to a saved run: give its folder or id.")
     files: dict[str, bytes] = {}
     for folder in workspace.folders("runs") if source is None else [workspace.find("runs", source)]:
         if rows := annotations.read_checked(folder).stars:
             run, prefix = catalogue.load(folder), f"{folder.name}-" if source is None else ""
-            made = _export_rows(run, rows, format, options)
+            made = _export_rows(run, rows, options)
             files |= {prefix + name: data for name, data in made.items()}
     if not files:
         raise InputError("No design is starred: star some in the app, or with `rdd star`.")

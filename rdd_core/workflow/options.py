@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from rdd_core.runtime.progress import OnProgress, silent
 from rdd_core.workflow.option import Option, Options
@@ -42,9 +42,18 @@ Verify = Annotated[
     int,
     _setting("Number to verify", "designs to confirm by the best solver", "", "K", (0, _MILLION)),
 ]
+Effort = Annotated[
+    float, _setting("Effort", "scales the length of the search", "", "E", (0.01, 100.0))
+]
 Algorithm = Annotated[
     str, Option("Algorithm", "paper: Algorithm 1 as printed", choices=ALGORITHMS, setting=True)
 ]
+Against = Annotated[
+    str | Path | Mapping[str, Any] | None,
+    Option("Reference", "a file or library design to set beside the best", metavar="FILE|NAME"),
+]
+"""A file, a library design's name, or the plain data of a run's `record.reference.design`."""
+
 Folder = Annotated[
     str | Path | None, Option("Output", "a new or empty folder (among your data)", metavar="DIR")
 ]
@@ -84,6 +93,7 @@ class GenerateOptions(SamplingOptions):
         float, _setting("Guidance scale", "the push towards the targets", "", "W", (0.0, 20.0))
     ] = 1.0
     verify: Verify = 20
+    against: Against = None
 
 
 @dataclass(frozen=True)
@@ -94,11 +104,31 @@ class OptimizeOptions(SamplingOptions):
     _: KW_ONLY
     count: Count = 200
     algorithm: Algorithm = ALGORITHMS[0]
-    effort: Annotated[
-        float, _setting("Effort", "scales the length of the search", "", "E", (0.01, 100.0))
-    ] = 1.0
+    effort: Effort = 1.0
     polish: Annotated[bool, Option("Polish", "diffusion alone", "--no-polish", setting=True)] = True
     verify: Verify = 20
+    against: Against = None
+
+
+@dataclass(frozen=True)
+class FamilyOptions(SamplingOptions):
+    """Optimise sections that blend along a span, and loft them.
+
+    Attributes:
+        along: each quantity's value at every station from the root, or one value for all.
+    """
+
+    brief: BriefLike
+    _: KW_ONLY
+    along: Mapping[str, float | Sequence[float]]
+    step: Annotated[
+        float | None,
+        Option("Step", "how far a section may differ from the last", "", "D", (1e-4, 1.0)),
+    ] = None
+    count: Count = 20
+    effort: Effort = 1.0
+    verify: Verify = 4
+    out: NamedFolder = None
 
 
 @dataclass(frozen=True)
@@ -230,8 +260,31 @@ class ExportOptions(Options):
     starred: Annotated[
         bool, Option("Starred", "the starred designs; with no RUN, of all kept runs")
     ] = False
+    name: Annotated[
+        str | None, Option("Name", "of the design and its file; several are numbered by rank")
+    ] = None
     options: Mapping[str, float] | None = None
     out: NamedFolder = None
+
+
+@dataclass(frozen=True)
+class PolarOptions(Options):
+    """Sweep sections by XFOIL, and write their polars.
+
+    Attributes:
+        designs: a file, a folder of them, a library design's name, or a run.
+        conditions: such as `reynolds`. Several values of one give a polar for each.
+    """
+
+    designs: RunLike
+    _: KW_ONLY
+    top: Annotated[
+        int, Option("Number of designs", "the best of a run to take", "", "K", (1, _MILLION))
+    ] = 1
+    format: Annotated[str | None, Option("Format", "csv (default), xfoil or aerodyn")] = None
+    conditions: Mapping[str, float | Sequence[float]] | None = None
+    out: NamedFolder = None
+    report: OnProgress = silent
 
 
 @dataclass(frozen=True)
@@ -271,7 +324,9 @@ class AnalyzeOptions(Options):
 VERBS: dict[str, type[Options]] = {
     "optimize": OptimizeOptions,
     "generate": GenerateOptions,
+    "family": FamilyOptions,
     "export": ExportOptions,
+    "polar": PolarOptions,
     "analyze": AnalyzeOptions,
     "train": TrainOptions,
     "fit": FitOptions,

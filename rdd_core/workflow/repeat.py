@@ -50,9 +50,11 @@ def repetition(run: Run, device: str | None = None) -> tuple[str, dict[str, Any]
     domain = record.brief.domain
     if record.data and not (storage.home() / "data" / domain).is_dir():
         raise _cannot("its data is not kept here. Load the same file with the same columns again")
+    against = {"against": record.reference.design.model_dump()} if record.reference else {}
     return record.verb, {
         "brief": record.brief.content(),
         **record.settings,
+        **against,
         "model": _model(record.model, domain),
         "reward": _reward(record.reward, record.guide),
         "seed": record.seed,
@@ -63,17 +65,20 @@ def repetition(run: Run, device: str | None = None) -> tuple[str, dict[str, Any]
 def command(run: Run, folder: Path | None = None) -> str:
     """The line that repeats the run in this platform's shell.
 
-    A run of a preset has every option spelt out, to work on any machine. Any other brief is read
-    from the run's `folder`; for a run that has none, the line expects it in `BRIEF_FILE`.
+    A run of a preset has every option spelt out, to work on any machine. Any other brief, or a
+    reference, is read from the run's `folder`; with none, the line expects it in `BRIEF_FILE`.
 
     Raises:
         InputError: saying why, if the run cannot be repeated.
     """
     name, options = repetition(run, run.record.device)
     preset = _preset(run)
-    if folder and not preset:
+    reference = run.record.reference
+    if folder and (reference or not preset):
         return command_line("repeat", workspace.reference("runs", folder), {})
     del options["brief"]
+    if reference:
+        options["against"] = reference.design.source
     return command_line(name, preset or BRIEF_FILE, options)
 
 

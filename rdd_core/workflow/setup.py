@@ -1,9 +1,9 @@
 """From a verb's options to what sampling starts from, and from its samples to a run."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
@@ -15,13 +15,13 @@ from rdd_core.method import generation, pretraining
 from rdd_core.method.setup import Setup
 from rdd_core.problems import baseline as baselines
 from rdd_core.problems.problem import Problem
-from rdd_core.results import scoring, verifying
-from rdd_core.results.record import Origin
+from rdd_core.results import references, scoring, verifying
+from rdd_core.results.record import GivenDesign, Origin
 from rdd_core.results.run import Run
 from rdd_core.runtime import storage, workspace
 from rdd_core.runtime.compute import pick_device
 from rdd_core.runtime.progress import OnProgress, Progress, part, silent
-from rdd_core.workflow.briefs import as_problem
+from rdd_core.workflow.briefs import as_problem, find_design
 from rdd_core.workflow.options import (
     PHYSICS,
     REWARDS,
@@ -68,6 +68,7 @@ def make_run(
 ) -> Run:
     """Score, verify and save the (n, d) designs that `design` makes, by its baseline."""
     folder, on_progress = storage.free_folder(options.out), options.report
+    reference = options.against and _given_design(options.brief, options.against)
     setup = set_up(options.brief, options, part(on_progress, 0, 0.05))
     began, device = time.perf_counter(), setup.model.device
     x, baseline = design(setup, part(on_progress, 0.05, 0.75))
@@ -90,10 +91,22 @@ def make_run(
     if setup.problem.domain.own_data.tabulated and (distinct := len(x.unique(dim=0))) < len(x):
         copies = f"Only {distinct:,} of the designs differ, as few combinations are within reach."
         record = record.changed(warnings=[*record.warnings, copies])
+    if reference:
+        scored = references.score(setup.problem, reference)
+        record = record.changed(reference=references.result(reference, scored))
     run = verifying.verify(Run(run.table, record), options.verify, part(on_progress, 0.8, 1))
     if folder:
         run.save(folder)
     return run
+
+
+def _given_design(brief: BriefLike, given: str | Path | Mapping[str, Any]) -> GivenDesign:
+    """The first design of a file, a library design by name, or one that a record has kept."""
+    if isinstance(given, Mapping):
+        return GivenDesign.model_validate(given)
+    problem = as_problem(brief)
+    designs = find_design(problem.domain, given, problem.brief)
+    return references.first_design(problem.domain, designs, str(given))
 
 
 def _reward_id(name: str | Path) -> str:

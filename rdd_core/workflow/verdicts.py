@@ -5,7 +5,7 @@ comparison that has the same design under the same brief.
 """
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -77,7 +77,7 @@ def with_findings(run: Run) -> Run:
     known = _findings(task(run.problem)).copy()  # another tab may add to it meanwhile
     if not known:
         return run
-    keys = _keys(run.problem, run.table)[run.table["verification"] == ""]
+    keys = _keys(run.problem, run.table, run.record.outlines)[run.table["verification"] == ""]
     keys = keys[keys.isin(np.array(list(known), np.uint64))]
     if keys.empty:
         return run
@@ -106,7 +106,9 @@ def _findings(task: str) -> dict[int, Finding]:
 def _findings_in(run: Run) -> Iterator[tuple[int, Finding]]:
     problem, tried = run.problem, run.table[run.table["verification"] != ""]
     figures = [name for name in problem.reported_columns() if name in tried]
-    for key, finding in zip(_keys(problem, tried), tried.to_dict("records"), strict=True):
+    for key, finding in zip(
+        _keys(problem, tried, run.record.outlines), tried.to_dict("records"), strict=True
+    ):
         measured = [*figures, "solver"] if finding["verification"] == VERIFIED else []
         yield key, {name: finding[name] for name in (*measured, "verification")}
     start, result = problem.brief.start, run.record.start
@@ -115,13 +117,14 @@ def _findings_in(run: Run) -> Iterator[tuple[int, Finding]]:
         and result
         and result.solver in set(tried["solver"][tried["verification"] == VERIFIED])
     ):
-        (key,) = _keys(problem, pd.DataFrame([start.parameters]))
+        (key,) = _keys(problem, pd.DataFrame([start.parameters]), {})
         measured = [name for name in result.metrics if name not in start.parameters]
         finding = {name: result.metrics[name] for name in measured}
         yield key, finding | {"solver": result.solver, "verification": VERIFIED}
 
 
-def _keys(problem: Problem, table: pd.DataFrame) -> pd.Series:
-    """A 64-bit hash of each row's parameters."""
+def _keys(problem: Problem, table: pd.DataFrame, outlines: Collection[int]) -> pd.Series:
+    """A 64-bit hash of each row's parameters, and of whether its file's own points are judged."""
     parameters = table[list(problem.domain.parameters)].astype(float)
-    return pd.util.hash_pandas_object(parameters, index=False)
+    own = table["sample"].isin(list(outlines)) if outlines else False
+    return pd.util.hash_pandas_object(parameters.assign(sample=own), index=False)

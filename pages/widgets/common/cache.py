@@ -23,7 +23,8 @@ def token(*parts: object) -> str:
     digest = hashlib.sha256()
     for part in parts:
         if isinstance(part, Designs):
-            part = repr(list(part.names)).encode() + part.parameters.tobytes()
+            outlines = b"".join(own.tobytes() for own in part.outlines if own is not None)
+            part = repr(list(part.names)).encode() + part.parameters.tobytes() + outlines
         digest.update((part if isinstance(part, bytes) else repr(part).encode()) + b"\0")
     return digest.hexdigest()[:20]
 

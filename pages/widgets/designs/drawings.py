@@ -31,7 +31,7 @@ def panels(found: Iterable[Panel], key: str) -> None:
     for index, panel in enumerate(found):
         is_table = isinstance(panel.content, pd.DataFrame)
         wide = panel.content.shape[1] > 5 if is_table else (panel.content.layout.height or 0) > 500
-        free = [st.container()] if wide else free or list(st.columns(2))
+        free = [st.container()] if wide or panel.wide else free or list(st.columns(2))
         with free.pop(0):
             st.markdown(f"**{escaped(panel.title)}**")
             if is_table:

@@ -30,13 +30,17 @@ def joined(groups: Iterable[Designs | None]) -> Designs | None:
         names.append(f"{name} ({len(names) + 1})" if name in names[-64:] else name)
     notes = [note for group in found for note in group.notes]
     warnings = [warning for group in found for warning in group.warnings]
+    outlines = [group.outline(row) for group in found for row in range(len(group.names))]
     parameters = np.vstack([group.parameters for group in found])
-    return Designs(names, parameters, notes, warnings=warnings)
+    return Designs(names, parameters, notes, warnings=warnings, outlines=outlines)
 
 
 def subset(designs: Designs, rows: Sequence[int]) -> Designs:
     names = [designs.names[row] for row in rows]
-    return replace(designs, names=names, parameters=designs.parameters[list(rows)])
+    outlines = [designs.outline(row) for row in rows]
+    return replace(
+        designs, names=names, parameters=designs.parameters[list(rows)], outlines=outlines
+    )
 
 
 def set_aside(domain: Domain) -> dict[str, NDArray]:

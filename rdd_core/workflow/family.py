@@ -1,0 +1,94 @@
+"""The verb `family`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+import pandas as pd
+
+from rdd_core.briefs.editing import without_start
+from rdd_core.errors import InputError
+from rdd_core.fields import Field, fill_in
+from rdd_core.formats.files import csv_bytes
+from rdd_core.results.run import Run
+from rdd_core.runtime import storage
+from rdd_core.runtime.progress import part
+from rdd_core.views import Designs
+from rdd_core.workflow.briefs import as_brief, as_problem, started
+from rdd_core.workflow.export import export_designs
+from rdd_core.workflow.optimize import optimize
+from rdd_core.workflow.option import verb
+from rdd_core.workflow.options import FamilyOptions, SamplingOptions
+
+MOST_STATIONS = 20
+
+_FIGURES = ["objective", "feasible", "unmet", "solver", "verification", "distance"]
+
+
+@dataclass(frozen=True)
+class Family:
+    """One run a station, from the root; a table of their best designs; and the files, by name."""
+
+    runs: list[Run]
+    table: pd.DataFrame
+    files: dict[str, bytes]
+
+    def verdicts(self) -> Iterator[str]:
+        for name, run in zip(self.table["station"], self.runs, strict=True):
+            yield f"{name}: {run.verdict()}"
+
+
+@verb(FamilyOptions)
+def family(options: FamilyOptions) -> Family:
+    """Optimise the root freely, and each further station from the one before it.
+
+    That one is first scaled to the new station's size, and the result stays within `step` of it:
+    by default, the distance at which two designs count as different. In `out`, each station's run
+    is a folder beside the files.
+    """
+    folder, problem = storage.free_folder(options.out), as_problem(options.brief)
+    domain, brief = problem.domain, as_brief(options.brief)
+    if not (families := domain.views().families):
+        raise InputError(f"{domain.title} do not come in families along a span.")
+    if brief.pareto:
+        raise InputError("A family needs one best design at each station: give one objective.")
+    stations = _stations(options.along, families.fields)
+    briefs = families.briefs(brief.changed(points=problem.brief.points), stations)
+    for each in briefs:  # so that the last is not refused after the others have been searched
+        as_problem(each)
+    names, runs = [f"station-{number + 1}" for number in range(len(stations))], list[Run]()
+    passed = [*(each.name for each in fields(SamplingOptions)), *options.settings()]
+    search = {name: getattr(options, name) for name in passed if name not in ("out", "report")}
+    for index, each in enumerate(briefs):
+        if runs:
+            last = Designs([names[index - 1]], runs[-1].designs([0]).parameters)
+            each = started(without_start(each), last, options.step or domain.distinct, hold=False)
+        report = part(options.report, index / len(briefs), (index + 1) / len(briefs))
+        runs.append(optimize(each, **search, report=report))
+    designs = Designs(names, np.vstack([run.designs([0]).parameters for run in runs]))
+    best = pd.concat([run.table.head(1) for run in runs], ignore_index=True)[_FIGURES]
+    table = pd.DataFrame(stations).assign(**best)
+    table.insert(0, "station", names)
+    files = export_designs(domain.name, designs, None) | families.loft(designs, stations)
+    files["stations.csv"] = csv_bytes(table)
+    if folder:
+        storage.write_folder(folder, files)
+        for name, run in zip(names, runs, strict=True):
+            run.save(folder / name)
+    return Family(runs, table, files)
+
+
+def _stations(
+    along: Mapping[str, float | Sequence[float]], known: Mapping[str, Field]
+) -> list[dict[str, float]]:
+    columns = {name: np.atleast_1d(values).tolist() for name, values in along.items()}
+    count = max(map(len, columns.values()), default=0)
+    if not 2 <= count <= MOST_STATIONS:
+        raise InputError(f"A family has from 2 to {MOST_STATIONS} stations, not {count}.")
+    for name, values in columns.items():
+        if len(values) not in (1, count):
+            raise InputError(f"There are {count} stations, but {name} has {len(values)} values.")
+    return [
+        fill_in(known, {n: v[index % len(v)] for n, v in columns.items()}, f"station {index + 1}")
+        for index in range(count)
+    ]
