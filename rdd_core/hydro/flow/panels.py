@@ -72,7 +72,7 @@ def bare_side(triangles: NDArray) -> NDArray:
         reached = np.maximum.accumulate(np.r_[start, spans[:, 1]])
         hull_end[index] = reached[np.argmax(np.r_[spans[:, 0], np.inf] > reached + _RUDDER_GAP)]
 
-    height = side[..., Z].mean(axis=1)
+    height = side[..., Z].min(axis=1)
     above = np.searchsorted(levels, height).clip(1, len(levels) - 1)
     end = np.maximum(hull_end[above - 1], hull_end[above])
     is_thin = side[..., Y].max(axis=1) < _RUDDER_THICKNESS * wet[..., Y].max()
