@@ -182,7 +182,7 @@ def _with_freeboard(side: NDArray) -> NDArray:
     top = side[..., Z].max()
     if top >= _FREEBOARD:
         return side
-    rim, _ = cut(side, Z, top - _HAIR)
+    rim = cut(side, Z, top - _HAIR)[0][:, ::-1]  # running aft, so that the walls face outward
     raised = rim * [1, 1, 0] + [0, 0, _FREEBOARD]
     walls = [grid_triangles(np.stack(edges, axis=1)) for edges in zip(rim, raised, strict=True)]
     return np.concatenate([side, *walls])

@@ -133,7 +133,7 @@ def _stretch(first: float, total: float, count: int, ramp: float = 1.0) -> NDArr
 
 def _outline(waterline: NDArray, x: NDArray) -> NDArray:
     """Half-breadths at x of a gentle curve round the waterline. It stays open behind the stern."""
-    fine = np.linspace(waterline[0, X], waterline[-1, X], 400)
-    breadth = np.interp(fine, waterline[:, X], waterline[:, Y])
-    distance = abs(np.minimum(x, fine[-1])[:, None] - fine)
-    return np.maximum((breadth - _OUTLINE_SLOPE * distance).max(axis=1), 0)
+    stations, breadths = waterline[:, X], waterline[:, Y]
+    x = np.minimum(x, stations[-1])
+    slopes = (breadths - _OUTLINE_SLOPE * abs(x[:, None] - stations)).max(axis=1)
+    return np.maximum(slopes, np.interp(x, stations, breadths))

@@ -62,8 +62,8 @@ class Body:
         swept_area: Girth times length, in which a transom counts for nothing. It is taken from the
             triangles, since that of the panels jumps as a station passes the end of a skeg.
         blunt_area: Of the faces that the flow cannot follow, as seen from astern.
-        nodes: The panels' grid as the flow sees it, with its dead water. The solver's water is flat,
-            so a stern that lies in a crest is bent down by the crest's height.
+        nodes: The panels' grid as the flow sees it, with its dead water. The solver's water is
+            flat, so a stern that lies in a crest is bent down by the crest's height.
     """
 
     def __init__(self, side: NDArray, attitude: Attitude, resolution: Resolution) -> None:

@@ -20,8 +20,8 @@ def form_factor(rest: Body, body: Body, pressure: NDArray, froude: float) -> flo
     """1 + k: the drag of the boundary layer over that of a flat plate as large as the hull at rest.
 
     By Spence's integral, the momentum that a turbulent layer carries into the wake grows as
-    (∫ V⁴ dS)^(5/6), where V is the speed outside it, from the (n,) pressures.
-    So a full hull pays more, and so does one that wets more of itself under way.
+    (∫ V⁴ dS)^(5/6), where V is the speed outside it, from the (n,) pressures. So a full hull pays
+    more, and so does one that wets more of itself under way.
     """
     mean = _friction_shares(body, pressure, froude).sum() / _swept_areas(body.wetted).sum()
     return max(float(mean) * body.swept_area / rest.swept_area, 1.0) ** (5 / 6)
