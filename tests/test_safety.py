@@ -38,6 +38,8 @@ def uses(node):
             match function, arguments:  # a model's eval() is harmless, as is a query of our own
                 case ast.Attribute(attr="query"), [ast.Constant()]:
                     pass
+                case ast.Attribute(value=ast.Name("tree"), attr="query"), _:  # SciPy's k-d tree
+                    pass
                 case ast.Attribute(attr=method), [_, *_]:
                     yield f".{method}(text)"
 

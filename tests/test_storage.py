@@ -196,7 +196,7 @@ def test_a_damaged_training_set_is_built_again(tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:300])
 
     assert datasets.cached("set", lambda: data) is data
-    assert datasets.cached("set", None).notes == ("three",)
+    assert datasets.cached("set", lambda: None).notes == ("three",)
 
 
 @pytest.mark.filterwarnings("error")

@@ -76,7 +76,9 @@ def test_verification_reorders_and_says_what_failed(guided, use_verifier):
     def reversing(x, brief, wanted):
         """It cannot converge the best design, and likes the others in reverse."""
         ld = 1000 - domain.evaluate(x.float(), brief, wanted, Fidelity.FINAL)["ld"]
-        return Verification({"ld": ld}, ["no convergence" * torch.allclose(r, first[0]) for r in x])
+        return Verification(
+            {"ld": ld}, ["no convergence" if torch.equal(r, first[0]) else "" for r in x.double()]
+        )
 
     use_verifier(domain, reversing)
     table = verify(guided, 3, silent).table

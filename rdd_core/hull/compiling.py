@@ -39,7 +39,7 @@ _HELPERS: Steps = {
 
 def compile_kernels(on_progress: OnProgress) -> None:
     """Returns at once if they are all compiled. What the helper fails to do is done here."""
-    if kernels.kernels_are_ready():
+    if kernels.kernels_are_ready("rdd_core.hull"):
         return
     steps = _OWN | _HELPERS
     with _helper() as helper, _without_collection():

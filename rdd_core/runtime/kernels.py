@@ -49,12 +49,13 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def kernels_are_ready() -> bool:
-    """Whether every kernel that has been imported is compiled, in memory or on disk."""
+def kernels_are_ready(package: str) -> bool:
+    """Whether every imported kernel of a package is compiled, in memory or on disk."""
     return all(
         each.signatures
         or any(Path(each.stats.cache_path or "").glob(f"*.{each.py_func.__qualname__}-*.nbi"))
         for each in _KERNELS
+        if each.py_func.__module__.startswith(f"{package}.")
     )
 
 

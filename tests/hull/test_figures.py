@@ -30,7 +30,7 @@ def test_the_gallery_is_light_and_names_stay_text(hulls):
     figure = gallery(hulls, ["<a href='x'>1</a>", *"2345"])
     assert len(figure.to_json()) < 20_000 * len(hulls)
     assert "<" not in figure.data[-1].text[0]
-    assert gallery(hulls[:0], []).own_data.data
+    assert gallery(hulls[:0], []).data
 
 
 def test_the_lines_plan_is_undistorted_with_one_legend_entry_a_hull(hulls):

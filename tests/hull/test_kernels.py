@@ -44,11 +44,11 @@ def test_compiling_reports_progress_and_needs_no_second_process(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("OMP_NUM_THREADS", "2")
         patch.setattr(sys, "executable", "no-such-python")
-        patch.setattr(kernels, "kernels_are_ready", lambda: False)
+        patch.setattr(kernels, "kernels_are_ready", lambda package: False)
         compiling.compile_kernels(told.append)
     assert len(told) > 1
     assert all(np.diff([progress.done for progress in told]) > 0)
-    assert kernels.kernels_are_ready()
+    assert kernels.kernels_are_ready("rdd_core.hull")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="its cache folder ignores HOME")

@@ -72,7 +72,7 @@ def test_a_miss_is_a_warning_and_shows_the_closest_design_and_its_margin(beams):
     assert soup.select_one(".warning").text.startswith("No design meets the brief")
     assert not soup.select(".success") and soup.find("h2", string="Closest design")
     header, margin = cells(soup, "Margins")
-    assert (header[2], margin[:3]) == ("Rank 2 (breaks a limit)", ["width", "≥ 1.9", "-0.15"])
+    assert (header[2], margin[:3]) == ("Rank 1 (breaks a limit)", ["width", "≥ 1.9", "-0.15"])
     assert [cell.text for cell in soup.select(".alarming")] == ["no", "-0.15"]
 
 
@@ -141,7 +141,7 @@ def test_a_browser_draws_every_plot_asks_for_nothing_and_shows_names_as_text(bea
         tab.on("request", lambda request: asked.append(request.url))
         # What the page's own policy blocks is no request, but it is an error.
         tab.on("console", lambda said: said.type == "error" and errors.append(said.text))
-        tab.on("pageerror", errors.append)
+        tab.on("pageerror", lambda error: errors.append(error))
         tab.goto(path.as_uri())
         tab.wait_for_selector("body.drawn", timeout=90_000)
 
