@@ -50,7 +50,6 @@ window.settled = () => all('[data-test-script-state="notRunning"]').length
 PLOTS = "fresh('[class*=st-key-boxes]')"
 ALL_PLOTS = "fresh('.st-key-boxes') && settled()"
 SCATTER = "fresh('.st-key-scatter') && settled()"
-GZ = "fresh('', plot => plot.layout.yaxis?.title?.text?.includes('GZ'))"
 
 
 def waits() -> list[dict]:
@@ -163,13 +162,6 @@ def _hull(page, home):
     spread = np.linspace(0, points.count() - 1, REPEATS).astype(int).tolist()
     times = [_click(page, points.nth(index), "afloat()")[0] for index in spread]
     yield "A selected hull in 3D", 0.5, statistics.median(times)
-
-    _click(page, page.get_by_role("button", name="Compare"), f"{GZ} && afloat() && settled()")
-    box, times = page.get_by_role("spinbutton", name="KG"), []
-    for height in range(10, 10 + REPEATS):
-        box.fill(str(height))
-        times += _timed(page, lambda: page.keyboard.press("Enter"), GZ)
-    yield "A GZ curve for a new KG", 0.3, statistics.median(times)
 
 
 def _large_run(page, home):

@@ -55,6 +55,7 @@ class StartChoice(BaseModel, frozen=True):
     Attributes:
         conditions: values of the domain's `start_fields`, in place of the brief's.
         own_size: whether the brief's own targets are set aside, so that the start is not scaled.
+        warnings: on how the design was read, such as that its file is fitted poorly.
     """
 
     name: str
@@ -64,11 +65,13 @@ class StartChoice(BaseModel, frozen=True):
     lock: tuple[str, ...] = ()
     conditions: dict[str, Number] = {}
     own_size: bool = False
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, designs: "Designs") -> "StartChoice":
         """The first of these designs, with the usual settings."""
-        return cls(name=designs.names[0], parameters=designs.parameters[0].tolist())
+        name, parameters = designs.names[0], designs.parameters[0].tolist()
+        return cls(name=name, parameters=parameters, warnings=tuple(designs.warnings))
 
 
 class Request(BaseModel, frozen=True):

@@ -1,5 +1,6 @@
 """The served app in Chromium, with requests to other hosts blocked in both, and counted."""
 
+import contextlib
 import io
 import re
 import shutil
@@ -7,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+import tomllib
 import zipfile
 from pathlib import Path
 from urllib.parse import urlencode
@@ -173,6 +175,39 @@ def test_a_size_typed_without_enter_is_the_size_of_the_file_ten_times(page, addr
     box.fill("7")
     last = download(page, "Download rank", tmp_path)
     assert files == [last.name] and "chord-7" in last.name
+
+
+def test_a_cell_that_is_still_being_edited_is_saved_and_used(page, address, tmp_path):
+    page.goto(address + "brief?brief=airfoil-paper&count=2&candidates=1&verify=0")
+    table = page.locator('[class*="st-key-brief-"][class*="-points"]')
+
+    editor = page.locator(".gdg-input")
+
+    def type_weight(text):
+        page.wait_for_selector(AT_REST)
+        for _ in range(40):  # one click selects the cell, and the next opens it
+            table.locator(".dvn-scroller").click(position={"x": 160, "y": 52})
+            with contextlib.suppress(playwright.TimeoutError):
+                return editor.fill(text, timeout=500)
+        return pytest.fail("The cell did not open")
+
+    for typed, with_enter in (("250,000", False), ("2.5e4", False), ("7", True)):
+        type_weight(typed)
+        if with_enter:
+            editor.press("Enter")
+        with page.expect_download() as pending:
+            page.get_by_role("button", name="Save (.toml)").click()
+        (point,) = tomllib.loads(Path(pending.value.path()).read_text("utf-8"))["points"]
+        assert point["weight"] == float(typed.replace(",", ""))
+
+    type_weight("heavy")
+    page.get_by_role("button", name="Use it and generate").click()
+    page.get_by_text("is not a number").wait_for()
+
+    type_weight("3")
+    page.get_by_role("button", name="Use it and generate").click()
+    page.get_by_role("button", name="Save run").click()
+    assert load_run(saved_folder(page)).record.brief.points[0].weight == 3
 
 
 def test_a_hull_is_drawn_in_the_canvas_and_its_stl_is_a_closed_volume(page, address, tmp_path):

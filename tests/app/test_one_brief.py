@@ -47,7 +47,7 @@ def test_a_trial_is_shown_everywhere_and_never_rewrites_the_brief(app):
     assert tried["targets"] == {"cl": 0.9} and len(tried["points"]) == 1 < len(own)
 
     for other in ("compare", "brief"):
-        assert "Lift coefficient 0.9" in page.visit(other).said("caption")
+        assert "Lift coefficient 0.9" in page.visit(other).said("markdown")
     assert tomllib.loads(page.download("Save (.toml)").data.decode())["targets"] == {"cl": 0.9}
 
     reloaded = app(None, query=page.link(), **QUICK, verify=0).run()
@@ -132,7 +132,7 @@ def test_a_model_is_held_by_its_id(app):
 
 
 def test_a_reward_model_is_chosen_and_held_by_its_id(app):
-    brief = load_brief("airfoil-paper").changed(limits=[{"metric": "thickness", "min": 0.071}])
+    brief = load_brief("airfoil-paper")
     older = fit(brief, trees=3, depth=2)[0]
     newer = older.with_name(f"9{older.name}")
     shutil.copytree(older, newer)
@@ -149,6 +149,7 @@ def test_a_reward_model_is_chosen_and_held_by_its_id(app):
     assert older.name in reloaded.run(errors=True).said("error")
     chosen = reloaded.set("selectbox", "Reward model", newer.name)
     assert f"XGBoost {newer.name}" in chosen.said("markdown")
+    catalogue.delete(newer)
 
 
 def test_generate_shows_the_sliders_once_its_last_run_is_deleted(app):

@@ -11,7 +11,6 @@ from rdd_core.workflow.briefs import as_problem
 from rdd_core.workflow.generate import generate
 
 both_domains = pytest.mark.parametrize("brief", ["airfoil-paper", "hull-paper"])
-with_dimensions = pytest.mark.parametrize("brief", ["airfoil-paper", "cutter"])
 PRETRAINED = {"airfoil-model": "airfoil", "hull-model": "hull"}
 
 
@@ -44,7 +43,7 @@ def test_generate_shows_what_the_workflow_gives_and_guidance_beats_none(app, bri
     assert medians(page)["Guided"] == medians(page)["Pre-trained"]
 
 
-@with_dimensions
+@both_domains
 def test_the_other_tabs_of_generate_draw(app, brief):
     page = app(brief, sweep=[1, 2], query=PRETRAINED)
     for tab, chart in (

@@ -18,7 +18,7 @@ CONTROLS = {
     *("segmented_control", "selectbox", "multiselect", "slider", "select_slider"),
     *("number_input", "text_input", "text_area", "file_uploader"),
 }
-OUR_MODULES = {"fields"}
+OUR_MODULES = {"fields", "downloads"}
 
 
 def flags(table, prefix="--"):

@@ -31,8 +31,8 @@ def problem_of(request: Request) -> Problem:
     return cache.remembered(cache.token("problem", request), request.problem)
 
 
-def changes(request: Request) -> None:
-    """The trial targets and the start, each with a button that takes it away."""
+def changes(request: Request, *, fixed: bool = False) -> None:
+    """The trial targets and the start; unless they are `fixed`, each with a button to clear it."""
     described = {}
     if request.trial:
         described["trial"] = "Trial targets", _trial_words(request, request.trial)
@@ -41,16 +41,13 @@ def changes(request: Request) -> None:
     elif own := request.brief.start:
         within = format_quantity(own.distance, request.domain().distance.unit, 3)
         described["start"] = "Start", f"{own.name}; within {within}. {own.note}"
+    lines = st.container(gap=None)  # drawn even if empty, so that what follows keeps its place
     for part, (title, words) in described.items():
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
-            st.caption(f"**{title}:** {escaped(words)}", width="stretch")
-            st.button(
-                "Clear",
-                key=f"clear:{part}",
-                on_click=state.clear,
-                args=(part,),
-                help="Go on without this. The rest stays as it is.",
-            )
+        line = lines.container(horizontal=True, vertical_alignment="center")
+        line.markdown(f":small[**{title}:** {escaped(words)}]", width="stretch")
+        if not fixed:
+            about = "Go on without this. The rest stays as it is."
+            line.button("Clear", f"clear:{part}", help=about, on_click=state.clear, args=(part,))
 
 
 def in_full(problem: Problem) -> None:
@@ -92,7 +89,7 @@ def _start_words(domain: Domain, start: StartChoice) -> str:
         words.append("its size and duty are held where the brief leaves them open")
     if start.lock:
         words.append(f"with its {', '.join(start.lock)} locked")
-    return "; ".join(words) + "."
+    return " ".join([f"{'; '.join(words)}.", *start.warnings])
 
 
 def _stated(values: Mapping[str, float | str], known: Mapping[str, Field | Metric]) -> list[str]:

@@ -63,6 +63,7 @@ def clear(part: str) -> None:
     """Take away the request's "trial" or "start", and reset the controls that edit it."""
     now = current()
     request = now.request.without(part)
+    address.close_run()  # or Generate would go back to the run's own request
     if request.brief == now.request.brief:
         now.revisions[part] += 1
         _set(request)

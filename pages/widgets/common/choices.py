@@ -1,6 +1,7 @@
 """A choice among things that another tab may rename or delete at any time."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import streamlit as st
 
@@ -19,12 +20,14 @@ def by_id(
     The caller holds the choice. Streamlit would hold it by its label, and fall back to the first
     option once that label was gone. If `chosen` is not among `labels`, the box is empty.
     """
-    key = f"choice:{label}"
+    # Each choice has a box of its own, so that a value which the browser sends late changes none.
+    key = f"choice:{label}:{chosen}"
 
     def changed() -> None:
-        if st.session_state[key] in labels:
+        picked: Any = st.session_state.get(key)
+        if picked in labels and picked != chosen:
             with frame.guarded():
-                choose(st.session_state[key])
+                choose(picked)
 
     st.session_state[key] = chosen if chosen in labels else None
     st.selectbox(

@@ -25,11 +25,31 @@ _STYLE = """<style>
 /* Animations take the processor from the work that is being waited for. */
 [data-testid="stProgress"] *, [data-testid="stElementContainer"] { transition: none !important; }
 [data-testid="stStatusWidgetRunningIcon"] { display: none; }
+/* A container whose key starts with "hidden-" holds a script, and takes no room. */
 [data-testid="stLayoutWrapper"]:has(> [class*="st-key-hidden-"]), [class*="st-key-hidden-"] {
     display: none;
 }
 .st-key-status { min-height: 2.6rem; }
 </style>"""
+# Tables and sliders send a change up to 200 ms late, so a click that comes sooner is held back.
+_AWAIT_CHANGES = """<script>
+if (window.changedAt === undefined) {
+    const waitMs = 300, late = ".stDataFrame, .gdg-input, .stSlider";
+    window.changedAt = -Infinity;
+    for (const kind of ["keydown", "pointerup"]) {
+        addEventListener(kind, event => {
+            if (event.target.closest?.(late)) window.changedAt = performance.now();
+        }, true);
+    }
+    addEventListener("click", event => {
+        const button = event.target.closest?.(".stButton button");
+        if (button && event.isTrusted && waitMs > performance.now() - window.changedAt) {
+            event.stopPropagation();
+            setTimeout(() => button.click(), waitMs);
+        }
+    }, true);
+}
+</script>"""
 ARROW = ":material/arrow_forward:"
 _BAR_SECONDS = 0.5
 
@@ -45,6 +65,7 @@ def page(title: str) -> Iterator[None]:
         st.rerun()
     st.set_page_config(f"{title} · RDD", _ICON, layout="wide")
     st.html(_STYLE)
+    st.container(key="hidden-script").html(_AWAIT_CHANGES, unsafe_allow_javascript=True)
     with guarded():
         yield
 

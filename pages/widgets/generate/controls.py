@@ -27,7 +27,8 @@ def diffusion_models(domain: Domain) -> dict[str, StoredModel]:
         return models.prepare(domain, report)
 
 
-def use_model(domain: Domain, model_id: str) -> None:
+def use_model(domain: Domain, model_id: str | None) -> None:
+    """Make this the tab's model of the domain. With no id, it is the usual one."""
     address.write(domain.name + address.MODEL, model_id or None)
 
 

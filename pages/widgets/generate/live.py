@@ -1,6 +1,7 @@
 """Generate as the sliders drive it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import streamlit as st
 
@@ -86,11 +87,17 @@ def _results(each: Series, plans: dict[str, Sampling]) -> None:
 
 def _choose_series(problem: Problem, plans: dict[str, Sampling], shown: str) -> None:
     """A short way to choose the model of either guided series."""
+
+    def choose(model_id: str) -> None:
+        # The usual model is not pinned, or one tuned for this brief would follow to the next.
+        usual, name = series.plans(problem, replace(plans[shown], model=None))
+        controls.use_model(problem.domain, None if model_id == usual[name].model else model_id)
+
     choices.by_id(
         "Designs from",
         {str(plans[name].model): name for name in (TUNED, GUIDED)},
         plans[shown].model,
-        lambda model_id: controls.use_model(problem.domain, model_id),
+        choose,
         "A model is fine-tuned for this brief, so there are two guided series. The verdict, the "
         "thumbnails and the other tabs are about this one.",
     )

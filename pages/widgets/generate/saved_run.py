@@ -61,6 +61,7 @@ def _in_progress(job: Job) -> None:
     frame.heading(brief_name(problem), summary(problem))
     st.sidebar.caption("You can leave or reload this page: the work goes on in the background.")
     _adopt(problem, job.id)
+    brief_overview.changes(state.current().request, fixed=True)
     job_progress.follow(job, _leaders)
 
 
@@ -88,6 +89,7 @@ def _finished(folder: Path) -> None:
         frame.heading(name, f"{brief_name(problem)}: {summary(problem)}")
     else:
         frame.heading(brief_name(problem), summary(problem))
+    brief_overview.changes(state.current().request, fixed=True)
     overview.outcome(run)
     label, tab = frame.tabs(tabs.LABELS, "view")
     with tab:

@@ -31,8 +31,6 @@ def edit(domain: Domain) -> None:
 def _picked(domain: Domain, key: str) -> StartChoice | None:
     """The design that was just picked; or else the tab's start, which may be from a link or run."""
     design = picker.one(domain, key)
-    for warning in design.warnings if design else ():
-        st.warning(escaped(warning))
     for note in design.notes[-_NOTES_SHOWN:] if design else ():
         st.caption(escaped(note))
     now = cache.token(design)
