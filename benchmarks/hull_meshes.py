@@ -14,22 +14,23 @@ import trimesh
 from numpy.typing import NDArray
 
 from rdd_core.formats.files import gather
-from rdd_core.hull.export import stl_bytes
 from rdd_core.hull.feasibility import is_fair
 from rdd_core.hull.hydrostatics import hydrostatics
+from rdd_core.hull.mesh import hull_mesh
 from rdd_core.hull.reading import read_hulls
 from rdd_core.hull.sampling import random_hulls
+from rdd_core.hydro.export import stl_bytes
 
 TOLERANCE = 0.005
 
 
 def check(name: str, hulls: NDArray, fineness: float) -> bool:
     """Print one line of results for (n, 45) hulls, and return whether all of them pass."""
-    stl_bytes(hulls[0])  # compiles the kernels
+    hull_mesh(hulls[0])  # compiles the kernels
     results = []
     for hull in hulls:
         start = time.perf_counter()
-        data = stl_bytes(hull, fineness=fineness)
+        data = stl_bytes(hull_mesh(hull, fineness=fineness))
         seconds = time.perf_counter() - start
         mesh = trimesh.load_mesh(io.BytesIO(data), file_type="stl")
         results.append((mesh.is_volume, mesh.volume, len(mesh.faces), seconds))

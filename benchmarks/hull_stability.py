@@ -1,8 +1,9 @@
-"""Compare GZ with navaltoolbox and VTK on exported STLs, and the coarse curves with the fine.
+"""Compare GZ of meshes with VTK and navaltoolbox, and Ship-D's fast path with GZ of meshes.
 
     python benchmarks/hull_stability.py [--hulls N]
 
-Hulls are ship-like, 100 m long, at half depth with KG at half depth, on an even keel.
+Hulls are ship-like, 100 m long, at half depth with KG at half depth. The peers hold the trim, and
+so does RDD when it is set against them.
 """
 
 import argparse
@@ -17,10 +18,13 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 
 from rdd_core.hull import stability
-from rdd_core.hull.export import stl_bytes
 from rdd_core.hull.hydrostatics import hydrostatics
+from rdd_core.hull.mesh import hull_mesh
 from rdd_core.hull.parameters import DD, LOA
 from rdd_core.hull.sampling import random_hulls
+from rdd_core.hydro import imo
+from rdd_core.hydro.export import stl_bytes
+from rdd_core.hydro.stability import cross_curves
 
 LENGTH, DRAFT_RATIO, DENSITY = 100.0, 0.5, 1025.0
 
@@ -53,9 +57,9 @@ def clipped_gz(stl: Path, volume: float, kg: float, heel_deg: NDArray) -> NDArra
 
 def timed_curves(hulls: NDArray, resolution: stability.Resolution) -> tuple:
     stability.cross_curves(hulls[:1], DRAFT_RATIO, resolution)  # compiles the kernels
-    start = time.perf_counter()
+    start = time.process_time()
     curves = stability.cross_curves(hulls, DRAFT_RATIO, resolution)
-    return curves, (time.perf_counter() - start) / len(hulls)
+    return curves, (time.process_time() - start) / len(hulls)
 
 
 def report(name: str, errors: NDArray) -> None:
@@ -65,33 +69,41 @@ def report(name: str, errors: NDArray) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--hulls", type=int, default=20, help="how many the peers check")
+    parser.add_argument("--hulls", type=int, default=8, help="how many the peers check")
     count = parser.parse_args().hulls
 
-    hulls = random_hulls(max(count, 300), np.random.default_rng(0), ship_like=True)
+    hulls = random_hulls(max(count, 100), np.random.default_rng(0), ship_like=True)
     hulls[:, LOA] = LENGTH
     kg = 0.5 * hulls[:, DD] * LENGTH
     fine, fine_seconds = timed_curves(hulls, stability.FINE)
     coarse, coarse_seconds = timed_curves(hulls, stability.COARSE)
     print(f"Fine: {1000 * fine_seconds:.0f} ms a hull. Coarse: {1 / coarse_seconds:,.0f} a second.")
 
-    gz = fine.gz(kg)
-    print(f"Greatest GZ: median {np.median(gz.max(axis=1)):.2f} m")
-    heels, ours = fine.heel_deg[::10], gz[:count, ::10]
+    meshes, drafts = [hull_mesh(hull) for hull in hulls], DRAFT_RATIO * hulls[:, DD] * LENGTH
+    cross_curves(meshes[0], drafts[0])  # compiles the kernel
+    start = time.process_time()
+    free = imo.stack([cross_curves(m, d) for m, d in zip(meshes, drafts, strict=True)])
+    print(f"From a mesh: {1000 * (time.process_time() - start) / len(hulls):.0f} ms a hull.")
+    print(f"Greatest GZ: median {np.median(free.gz(kg).max(axis=1)):.2f} m")
+    pairs = zip(meshes, drafts, strict=True)
+    held = imo.stack([cross_curves(m, d, free_trim=False) for m, d in pairs])
+
+    heels, ours = held.heel_deg[::5], held.gz(kg)[:count, ::5]
     volumes = hydrostatics(hulls[:count], DRAFT_RATIO).volume[:, 0]
     with tempfile.TemporaryDirectory() as folder:
         stls = [Path(folder, f"{i}.stl") for i in range(count)]
-        for stl, hull in zip(stls, hulls, strict=False):
-            stl.write_bytes(stl_bytes(hull))
+        for stl, mesh in zip(stls, meshes, strict=False):
+            stl.write_bytes(stl_bytes(mesh))
         for name, solver in (("navaltoolbox", navaltoolbox_gz), ("VTK", clipped_gz)):
             error = ours - [solver(stls[i], volumes[i], kg[i], heels) for i in range(count)]
             report(f"GZ against {name}, {count} hulls, to 40°", error[:, heels <= 40])
             report(f"GZ against {name}, {count} hulls, beyond 40°", error[:, heels > 40])
-    step = stability.COARSE.heel_step_deg
-    report(f"GZ, coarse against fine, {len(hulls)} hulls", coarse.gz(kg) - gz[:, ::step])
-    report("Highest KG, likewise", stability.highest_kg(coarse) - stability.highest_kg(fine))
-    verdicts = [stability.assess(curves, kg).margin >= 0 for curves in (coarse, fine)]
-    print(f"Same IMO verdict: {np.mean(verdicts[0] == verdicts[1]):.1%}")
+    for name, curves in (("FINE", fine), ("COARSE", coarse), ("a held trim", held)):
+        error = curves.gz(kg)[:, np.isin(curves.heel_deg, heels)] - free.gz(kg)[:, ::5]
+        report(f"GZ by {name}, against the mesh's, {len(hulls)} hulls", error)
+        report("  Highest KG", imo.highest_kg(curves) - imo.highest_kg(free))
+        verdicts = [imo.assess(each, kg).margin >= 0 for each in (curves, free)]
+        print(f"  Same IMO verdict: {np.mean(verdicts[0] == verdicts[1]):.1%}")
 
 
 if __name__ == "__main__":

@@ -16,8 +16,9 @@ from rdd_core.airfoil.points import operating_points
 from rdd_core.airfoil.reading import read_outline
 from rdd_core.domain import Fidelity
 from rdd_core.formats.files import gather
-from rdd_core.hull import export
+from rdd_core.hull.mesh import hull_mesh
 from rdd_core.hull.sampling import random_hulls
+from rdd_core.hydro.export import stl_bytes
 from rdd_core.search.diversity import distinct
 
 COUNTS = {"airfoil-paper": 500, "hull-paper": 300}
@@ -94,7 +95,7 @@ def on_the_stl(run):
     """The worst miss of the brief's sizes, on every fifth design's mesh."""
     targets, misses = run.problem.brief.targets, []
     for hull in run.designs(np.flatnonzero(run.table["feasible"])[::5]).parameters:
-        mesh = trimesh.load(io.BytesIO(export.stl_bytes(hull)), "stl")
+        mesh = trimesh.load(io.BytesIO(stl_bytes(hull_mesh(hull))), "stl")
         below = trimesh.intersections.slice_faces_plane(
             mesh.vertices, mesh.faces, np.array([0, 0, -1.0]), np.array([0, 0, targets["draft"]])
         )

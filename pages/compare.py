@@ -7,7 +7,7 @@ import streamlit as st
 from pages.widgets.brief import overview
 from pages.widgets.common import cache, fields, frame
 from pages.widgets.common.text import escaped
-from pages.widgets.designs import downloads, drawings, picker, polars, shortcuts, verdict
+from pages.widgets.designs import downloads, drawings, picker, polars, shapes, shortcuts, verdict
 from rdd_core.problems.problem import Problem
 from rdd_core.reports.words import brief_name
 from rdd_core.views import Designs
@@ -28,6 +28,7 @@ def inspection(problem: Problem, designs: Designs) -> None:
         found = cache.streamed(made, partial(views.inspect, designs, problem.brief, options))
         drawings.panels(found, "inspection")
     drawings.scene(problem, designs, "scene")
+    drawings.flow_scene(problem, designs, "flow")
 
 
 with frame.page("Compare"):
@@ -38,7 +39,7 @@ with frame.page("Compare"):
         groups = [picker.from_kept(domain, f"{key}:kept", MOST)]
         if picker.library(domain):
             groups.append(picker.from_library(domain, f"{key}:library", MOST))
-        groups.append(picker.from_files(domain, f"{key}:files", MOST))
+        groups.append(picker.from_files(domain, f"{key}:files", MOST, shapes=True))
         st.markdown("**Reference**")
         reference = picker.one(domain, f"{key}:reference")
     frame.heading("Compare", f"Designs as they are, judged under the brief: {brief_name(problem)}.")
@@ -47,6 +48,9 @@ with frame.page("Compare"):
         st.warning(f"Only the first {MOST} of {len(chosen.names)} designs are compared.")
         chosen = picker.subset(chosen, range(MOST))
     designs = picker.joined([chosen, reference])
+    designs = shapes.with_shapes(
+        problem, designs, picker.shape_files(domain, f"{key}:files")[:MOST]
+    )
     if designs is None:
         st.info(
             "Nothing to compare yet. Choose designs in the sidebar, or press Compare under "
@@ -55,13 +59,14 @@ with frame.page("Compare"):
         st.page_link("pages/generate.py", label="Go to Generate", icon=frame.ARROW)
         st.stop()
 
-    judged = verdict.verified(problem, designs)
-    with st.container():
-        verdict.side_by_side(judged, designs, with_reference=bool(chosen and reference))
-    if designs.notes:
-        with st.expander("How the files were read"):
-            st.text("\n".join(designs.notes[:200]))
-    exported = chosen or designs
-    downloads.designs(domain, exported, verdict.shortfalls(exported.names, judged.table))
+    if designs.names:
+        judged = verdict.verified(problem, designs)
+        with st.container():
+            verdict.side_by_side(judged, designs, with_reference=bool(chosen and reference))
+        if designs.notes:
+            with st.expander("How the files were read"):
+                st.text("\n".join(designs.notes[:200]))
+        exported = chosen or designs
+        downloads.designs(domain, exported, verdict.shortfalls(exported.names, judged.table))
     inspection(problem, designs)
     polars.section(problem, designs)

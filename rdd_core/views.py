@@ -25,12 +25,14 @@ class Shape:
     Attributes:
         geometry: the domain's own form of it.
         options: the value of each option that it was read with, whether given or inferred.
-        notes: the same in sentences, with whatever was mended or left out.
+        source: a digest of the file, which tells apart two shapes of one name.
+        notes: the options in sentences, with whatever was mended or left out.
     """
 
     name: str
     geometry: Any = field(repr=False)
     options: Mapping[str, float | str]
+    source: str
     notes: Sequence[str] = ()
 
 
@@ -84,6 +86,15 @@ class Panel:
 
 
 @dataclass(frozen=True)
+class Scene:
+    """A self-contained web page in 3D. The caption names the solver."""
+
+    title: str
+    page: str
+    caption: str
+
+
+@dataclass(frozen=True)
 class Exporter:
     """`write(parameters, name, options)` gives one design's file; options follow `fields`."""
 
@@ -97,15 +108,18 @@ class ShapeReader(ABC):
     """Reads designs that a domain can inspect, though its parameters cannot describe them.
 
     Attributes:
-        label: what such a file holds, such as "A hull of your own".
+        label: a sentence that tells users which files it takes.
         choices: the options that are words, each with its label and the words that it may be.
         fields: the options that are numbers. An option that is not given is inferred.
     """
 
     label: str
-    suffixes: tuple[str, ...]
     choices: Mapping[str, tuple[str, tuple[str, ...]]]
     fields: Mapping[str, Field]
+
+    @abstractmethod
+    def claims(self, upload: Upload) -> bool:
+        """Whether a file is one of these, and no file of the domain's parameters."""
 
     @abstractmethod
     def read(self, upload: Upload, brief: Brief, options: Mapping[str, float | str]) -> Shape:
@@ -211,8 +225,8 @@ class Views(ABC):
         """A self-contained page that shows the designs in 3D, if they have three dimensions."""
         return None
 
-    def flow_scene(self, designs: Designs, brief: Brief) -> str | None:
-        """Like `scene`, with the flow at the brief's first point. It may take some seconds."""
+    def flow_scene(self, designs: Designs, brief: Brief) -> Scene | None:
+        """The designs in 3D with the flow at the brief's first point. It may take some seconds."""
         return None
 
     def change_scene(self, designs: Designs, brief: Brief) -> str | None:

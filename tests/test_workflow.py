@@ -103,15 +103,17 @@ def test_optimised_hulls_have_the_briefs_size_on_their_stl(tmp_path):
     run, mesh = load_run(tmp_path / "run"), trimesh.load(tmp_path / "stl" / "rank-001.stl")
     # No training hull meets every limit, so they are let off one.
     eased = rdd.amended(CUTTER, require=["stern_clearance>=0"])
-    trained = rdd.generate(eased, count=1, candidates=1).record.training.best
-    assert run.table["feasible"].all() and run.table["objective"][0] < trained
+    trained = rdd.generate(eased, count=1, candidates=1, verify=0).record.training.best
+    assert run.table["feasible"].all() and run.table["estimate"][0] < trained
     assert mesh.is_volume and mesh.bounds[0, 2] == pytest.approx(0, abs=1e-3)
     np.testing.assert_allclose(mesh.extents, [127, 16, 11], rtol=0.01)
 
 
 def test_mending_brings_samples_into_the_brief_and_leaves_the_others_alone(monkeypatch):
     def by_sample():
-        return rdd.generate(CUTTER, count=40, seed=1).table.set_index("sample").sort_index()
+        return (
+            rdd.generate(CUTTER, count=40, seed=1, verify=0).table.set_index("sample").sort_index()
+        )
 
     mended = by_sample()
     monkeypatch.setattr(generation, "_MENDS", 0)
@@ -149,14 +151,14 @@ def test_a_family_that_the_brief_rules_out_is_not_searched(change, left):
 
 def test_a_brief_can_require_the_imo_criteria():
     brief = rdd.amended(CUTTER, require=["imo_margin>=0"], conditions={"kg": 6.5})
-    table = rdd.generate(brief, count=16, candidates=4).table
+    table = rdd.generate(brief, count=16, candidates=4, verify=0).table
     assert (table["imo_margin"][table["feasible"]] >= 0).all()
     assert (table["imo_margin"] >= 0).mean() > 0.5
 
 
 def test_two_objectives_return_a_front():
     brief = rdd.amended("hull", minimize=["resistance"], maximize=["volume"])
-    table = rdd.optimize(brief, count=30, effort=0.06).table
+    table = rdd.optimize(brief, count=30, effort=0.06, verify=0).table
     front = table[table["pareto"]].sort_values("volume")
     assert len(front) >= 10 and front["resistance"].is_monotonic_increasing
 

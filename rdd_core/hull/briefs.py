@@ -11,11 +11,12 @@ from rdd_core.domain.parts import BriefRules
 from rdd_core.errors import InputError
 from rdd_core.fields import Field, fill_in
 from rdd_core.hull import metrics, sampling
-from rdd_core.hull.metrics import POINT_FIELDS, SETTING_FIELDS
 from rdd_core.hull.parameters import DD, LOA
+from rdd_core.hydro.conditions import POINT_FIELDS, SETTING_FIELDS, check_speed
 
 SIZES = ("length", "beam", "depth", "draft", "volume", "displacement")
 _HOLD_DISPLACEMENT = {"volume", "displacement", "volume_ratio", "block_coefficient"}
+_NO_FIN = Limit(metric="volume_ratio", min=0.003)
 
 DEFAULT_BRIEF = Brief(
     domain="hull",
@@ -41,6 +42,7 @@ DEFAULT_BRIEF = Brief(
 
 class HullRules(BriefRules):
     point_fields = POINT_FIELDS
+    alternatives = (tuple(POINT_FIELDS),)
     setting_fields = SETTING_FIELDS
     target_fields = {
         "beam": Field("Beam", "m", 1.8, 0.85, 3.3),
@@ -58,39 +60,43 @@ class HullRules(BriefRules):
     def complete(self, brief: Brief, default: Brief) -> Brief:
         """Least resistance with no displacement held is won by a fin, so one is held by default."""
         whole = super().complete(brief, default)
-        named = [limit.metric for limit in whole.limits] + [o.metric for o in whole.objectives]
-        named += whole.targets
-        held = _HOLD_DISPLACEMENT & {split_place(name).name for name in named}
-        if held or not brief.default_limits or not whole.objectives:
+        if _holds_displacement(whole) or not brief.default_limits or not whole.objectives:
             return whole
-        return whole.changed(limits=[*whole.limits, Limit(metric="volume_ratio", min=0.003)])
+        return whole.changed(limits=[*whole.limits, _NO_FIN])
 
     def check(self, brief: Brief) -> None:
         super().check(brief)
-        if {tuple(p.conditions) for p in brief.points} not in ({("speed",)}, {("froude",)}):
-            raise InputError("Give every operating point a speed, or every one a froude; not both.")
         sizes = {name: value for name, value in brief.targets.items() if name in SIZES}
         fill_in(dict.fromkeys(SIZES, Field("", low=1e-6, high=1e7)), sizes, "the targets")
         if sizes.get("draft", 0) >= sizes.get("depth", math.inf):
             raise InputError(f"The draft, {sizes['draft']:g} m, must be less than the depth.")
+        for point in brief.points:
+            check_speed(point.conditions, sizes.get("length") or own_length(brief))
 
     def holding(self, brief: Brief, design: Tensor) -> Brief:
-        """Hold the design's dimensions and volume, at the brief's draft or at half its depth."""
-        sizes = ("length", "beam", "depth", "draft", "volume")
-        ratio = brief.targets.get("draft_ratio", 0.5)
-        if "draft" in brief.targets and "depth" in brief.targets:
-            ratio = brief.targets["draft"] / brief.targets["depth"]
-        elif "draft" in brief.targets:
-            ratio = brief.targets["draft"] / (design[0, DD] * design[0, LOA]).item()
+        """Hold those of the design's dimensions, draft and volume that the brief leaves open."""
+        targets = brief.targets
+        ratio = targets.get("draft_ratio", 0.5)
+        if "draft" in targets:
+            ratio = targets["draft"] / targets.get("depth", (design[0, DD] * design[0, LOA]).item())
+        sizes = ["length", "beam", "depth"]
+        if "draft_ratio" not in targets:
+            sizes.append("draft")
+        if not _HOLD_DISPLACEMENT & {split_place(name).name for name in targets}:
+            sizes.append("volume")
         afloat = brief.changed(targets={"draft_ratio": ratio})
         found = through_numpy(lambda v: metrics.measure(v, afloat, sizes, Fidelity.FINAL), design)
-        others = {
-            k: v for k, v in brief.targets.items() if k not in {*_HOLD_DISPLACEMENT, "draft_ratio"}
-        }
         return brief.changed(
-            targets=others | {name: float(f"{found[name].item():.6g}") for name in sizes},
-            limits=[limit for limit in brief.limits if limit.metric != "volume_ratio"],
+            targets={name: float(f"{found[name].item():.6g}") for name in sizes} | targets,
+            limits=[limit for limit in brief.limits if limit != _NO_FIN],
         )
+
+
+def _holds_displacement(brief: Brief) -> bool:
+    """Whether a target, a lower limit or a maximised objective keeps the hull from vanishing."""
+    names = [limit.metric for limit in brief.limits if limit.min is not None]
+    names += [goal.metric for goal in brief.objectives if goal.goal == "maximize"]
+    return bool(_HOLD_DISPLACEMENT & {split_place(name).name for name in [*names, *brief.targets]})
 
 
 def own_length(brief: Brief) -> float:

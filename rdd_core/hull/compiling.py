@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rdd_core.hull import mesh, stability
+from rdd_core.hull import estimate, mesh, stability
 from rdd_core.hull.feasibility import violation
 from rdd_core.hull.hydrostatics import hydrostatics
 from rdd_core.hull.parameters import BOUNDS
@@ -32,6 +32,7 @@ _OWN: Steps = {"constraints": violation, "repair": repair, "proportions": propor
 _HELPERS: Steps = {
     "hydrostatics": lambda v: hydrostatics(v, 0.5, DRAFT),
     "wave resistance": lambda v: resistance(v, resolution=DRAFT),
+    "bluntness": lambda v: estimate.describe(v[None], np.array([0.5]), np.atleast_2d, DRAFT),
     "surface": mesh.surface,
     "stability": lambda v: stability.cross_curves(v, 0.5, stability.COARSE),
 }

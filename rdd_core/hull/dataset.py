@@ -15,7 +15,7 @@ _LABELS = ("resistance_sum", "volume", "block_coefficient", "wetted_area", "gm",
 _BLOCKS = 5
 
 
-def build(brief: Brief, solver: str, on_progress: OnProgress) -> Dataset:
+def build(brief: Brief, on_progress: OnProgress) -> Dataset:
     """The same hulls every time, with their labels under `brief`."""
     on_progress(Progress(0, "Drawing the training hulls, the first time only"))
     rng = np.random.default_rng(0)
@@ -28,6 +28,6 @@ def build(brief: Brief, solver: str, on_progress: OnProgress) -> Dataset:
     notes = (
         f"{len(v):,} feasible, fair hulls of 10 m drawn at random in the Ship-D form: half "
         "anywhere within its bounds, half with ship-like decks, bulbs and sides.",
-        f"Labels: {solver}; hydrostatics at half the depth.",
+        f"Labels: hydrostatics at half the depth, and the paper's sum by {metrics.THIN_SHIP}.",
     )
     return Dataset(v, np.arange(len(v)), labels, notes)

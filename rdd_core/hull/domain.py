@@ -12,8 +12,9 @@ from torch import Tensor
 from rdd_core.briefs.schema import Brief
 from rdd_core.domain import Domain, Fidelity, datasets, through_numpy
 from rdd_core.domain.datasets import Dataset
+from rdd_core.domain.parts import Verifier
 from rdd_core.fields import Metric
-from rdd_core.hull import dataset, metrics
+from rdd_core.hull import dataset, estimate, metrics
 from rdd_core.hull.briefs import DEFAULT_BRIEF, HullRules, own_length
 from rdd_core.hull.compiling import compile_kernels
 from rdd_core.hull.form import half_breadths
@@ -22,6 +23,7 @@ from rdd_core.hull.parameters import BC, BC_TRANS, BD, DD, LABELS, LOA
 from rdd_core.hull.proportions import dimensions
 from rdd_core.hull.repair import repair
 from rdd_core.hull.training import HullTraining
+from rdd_core.hydro.verification import PanelVerifier
 from rdd_core.runtime.progress import OnProgress, part, silent
 
 if TYPE_CHECKING:
@@ -35,12 +37,10 @@ class Hulls(Domain):
     title = "Ship hulls"
     parameters = LABELS
     metrics = METRICS
-    solvers = {
-        Fidelity.GUIDE: "Michell + ITTC-57, coarse",
-        Fidelity.FAST: "Michell + ITTC-57, coarse",
-        Fidelity.FINAL: "Michell + ITTC-57, converged",
-    }
+    solvers = dict.fromkeys(Fidelity, estimate.NAME)
     reported = (
+        "resistance",
+        "delivered_power",
         "displacement",
         "volume",
         "block_coefficient",
@@ -57,8 +57,8 @@ class Hulls(Domain):
     rules = HullRules()
     training = HullTraining()
     caveat = (
-        "Thin-ship theory ranks blunt hulls but overstates their drag: these are no powering "
-        "estimates. Compare resistances only at equal displacement."
+        "Only the figures that name the panel method are checked by towing tanks. Compare "
+        "resistances only at equal displacement."
     )
 
     def __init__(self) -> None:
@@ -72,9 +72,8 @@ class Hulls(Domain):
         with self._preparing:
             if self._dataset is None:
                 compile_kernels(part(on_progress, 0, 0.75))
-                labelling = self.default_brief(), self.solvers[Fidelity.FAST]
                 self._dataset = datasets.cached(
-                    self.name, lambda: dataset.build(*labelling, part(on_progress, 0.75, 1))
+                    self.name, lambda: dataset.build(DEFAULT_BRIEF, part(on_progress, 0.75, 1))
                 )
         return self._dataset
 
@@ -84,7 +83,7 @@ class Hulls(Domain):
         return through_numpy(lambda v: metrics.measure(v, brief, wanted, fidelity), x)
 
     def cost(self, brief: Brief, wanted: Collection[str], fidelity: Fidelity) -> float:
-        seconds = 8e-5 if "resistance_sum" in wanted else 3e-5 + 1e-5 * len(brief.points)
+        seconds = 8e-5 if "resistance_sum" in wanted else 3.5e-5 + 1.5e-5 * len(brief.points)
         if metrics.STABILITY.intersection(wanted):
             seconds += 3e-4
         return 40 * seconds if fidelity is Fidelity.FINAL else seconds + 3e-5
@@ -95,10 +94,14 @@ class Hulls(Domain):
     def signature(self, x: Tensor) -> Tensor:
         return through_numpy(lambda v: {"offsets": _signature(v)}, x)["offsets"]
 
+    @property
+    def verifier(self) -> Verifier:
+        return PanelVerifier(metrics.vessel)
+
     def views(self) -> "Views":
         from rdd_core.hull.views import HullViews
 
-        return HullViews(self)
+        return HullViews()
 
 
 @np.errstate(all="ignore")

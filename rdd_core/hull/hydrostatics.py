@@ -69,6 +69,11 @@ class Hydrostatics:
     bulb_height: NDArray
     """Centre of that section above the keel; 0 without one [m]."""
 
+    @property
+    def block_coefficient(self) -> NDArray:
+        """On the waterline's length and beam."""
+        return self.volume / (self.lwl * self.waterline_beam * self.draft)
+
     def gm(self, kg: ArrayLike) -> NDArray:
         """Metacentric height [m] for a centre of gravity `kg` above the keel [m]."""
         return self.vcb + self.bm - np.asarray(kg)

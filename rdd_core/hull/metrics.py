@@ -1,8 +1,7 @@
 """What a brief can ask of a hull, and how a batch of hulls is measured for it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,41 +9,33 @@ from numpy.typing import NDArray
 from rdd_core.briefs.places import at_place, split_place
 from rdd_core.briefs.schema import Brief
 from rdd_core.domain import Fidelity
-from rdd_core.fields import Field, Metric, fill_in
-from rdd_core.hull import stability
+from rdd_core.fields import Metric
+from rdd_core.hull import estimate, stability
 from rdd_core.hull.feasibility import violation
 from rdd_core.hull.hydrostatics import CONVERGED, DRAFT, FAST, Hydrostatics, hydrostatics
+from rdd_core.hull.mesh import hull_mesh
 from rdd_core.hull.parameters import DD, LOA
 from rdd_core.hull.proportions import proportions
-from rdd_core.hull.resistance import (
-    GRAVITY,
-    PAPER_DRAFTS,
-    SEA_WATER_DENSITY,
-    SEA_WATER_VISCOSITY,
-    resistance,
-)
+from rdd_core.hull.resistance import PAPER_DRAFTS, resistance
+from rdd_core.hydro import imo
+from rdd_core.hydro.conditions import Service, speed_of
+from rdd_core.hydro.verification import FLOW_METRICS
+from rdd_core.hydro.vessel import Vessel
 
-POINT_FIELDS = {
-    "speed": Field("Speed", "m/s", None, 0.01, 100),
-    "froude": Field("Froude number", "", None, 0.08, 1, "On the waterline length, for a speed"),
-}
-SETTING_FIELDS = {
-    "kg": Field("KG", "m", None, 0, 1000, "Centre of gravity above the keel; else half the depth"),
-    "flooding_angle": Field("Flooding angle", "°", None, 30, 100, "For the IMO criteria"),
-    "density": Field("Water density", "kg/m³", SEA_WATER_DENSITY, 900, 1300),
-    "viscosity": Field("Kinematic viscosity", "m²/s", SEA_WATER_VISCOSITY, 2e-7, 5e-6),
-}
+THIN_SHIP = "Michell + ITTC-57"
 
-_force = partial(Metric, unit="N", solved=True, margin=0.01, relative=True)
 _size = partial(Metric, unit="m", margin=1e-4, tolerance=0.005, relative=True)
 _afloat = partial(Metric, stations="draft over depth", margin=0.002, relative=True)
 
-METRICS = {
-    "resistance": _force("Resistance", per_point=True),
-    "wave_resistance": _force("Wave resistance", per_point=True),
-    "friction_resistance": _force("Friction resistance", per_point=True),
-    "power": _force("Effective power", unit="W", per_point=True),
-    "resistance_sum": _force("Resistance summed over 32 conditions"),
+METRICS = FLOW_METRICS | {
+    "resistance_sum": Metric(
+        "Resistance summed over 32 conditions",
+        "N",
+        solved=True,
+        margin=0.01,
+        relative=True,
+        solver=THIN_SHIP,
+    ),
     "volume": _afloat("Displaced volume", "m³", tolerance=0.006),
     "displacement": _afloat("Displacement", "t", tolerance=0.006),
     "volume_ratio": _afloat("Volume over length³"),
@@ -80,7 +71,6 @@ METRICS = {
 STABILITY = {"imo_margin", "highest_kg"}
 
 _RESOLUTIONS = {Fidelity.GUIDE: DRAFT, Fidelity.FAST: FAST, Fidelity.FINAL: CONVERGED}
-_DRAFT_FROUDE = 0.16  # slower waves are too short for DRAFT's stations
 
 
 def draft_ratios(v: NDArray, brief: Brief) -> NDArray:
@@ -90,12 +80,16 @@ def draft_ratios(v: NDArray, brief: Brief) -> NDArray:
     return np.full(len(v), brief.targets.get("draft_ratio", 0.5))
 
 
-def settings(brief: Brief) -> dict[str, float]:
-    return fill_in(SETTING_FIELDS, brief.settings, "the settings")
+def vessel(design: NDArray, brief: Brief, name: str = "", fineness: float = 1.0) -> Vessel:
+    """A (45,) hull as geometry, afloat as the brief has it."""
+    draft = draft_ratios(design[None], brief)[0] * design[DD] * design[LOA]
+    mesh = hull_mesh(design, fineness=fineness)
+    return Vessel(name, mesh, float(draft), kg=brief.settings.get("kg"))
 
 
-def water(brief: Brief) -> dict[str, Any]:
-    return {name: settings(brief)[name] for name in ("density", "viscosity")}
+def speeds_at(points: Sequence[Mapping[str, float]]) -> estimate.Speeds:
+    """The speeds of some operating points, for hulls whose waterlines are not yet known."""
+    return lambda lwl: np.column_stack([speed_of(point, lwl) for point in points])
 
 
 def centre_of_gravity(v: NDArray, brief: Brief) -> NDArray:
@@ -109,7 +103,7 @@ def measure(
     v: NDArray, brief: Brief, wanted: Collection[str], fidelity: Fidelity
 ) -> dict[str, NDArray]:
     """At least the `wanted` metrics of (n, 45) hulls. Each pass over them serves all it can."""
-    resolution = _RESOLUTIONS[fidelity]
+    resolution, service = _RESOLUTIONS[fidelity], Service.of(brief.settings)
     shape, ratios, kg = proportions(v), draft_ratios(v, brief), centre_of_gravity(v, brief)
     found = {
         "length": shape.length,
@@ -135,9 +129,9 @@ def measure(
         volume, gm = table.volume[:, column], table.gm(kg[:, None])[:, column]
         values = {
             "volume": volume,
-            "displacement": volume * water(brief)["density"] / 1000,
+            "displacement": volume * service.water.density / 1000,
             "volume_ratio": volume / shape.length**3,
-            "block_coefficient": volume / (shape.length * shape.beam * table.draft[:, column]),
+            "block_coefficient": table.block_coefficient[:, column],
             "wetted_area": table.wetted_area[:, column],
             "waterline": table.lwl[:, column],
             "waterline_ratio": table.lwl[:, column] / shape.length,
@@ -150,31 +144,29 @@ def measure(
         found.update({at_place(name, place): value for name, value in values.items()})
 
     if "resistance_sum" in wanted:
-        paper = resistance(v, resolution=resolution, **water(brief))
+        paper = resistance(v, resolution=resolution, **vars(service.water))
         found["resistance_sum"] = paper.total.sum((1, 2))
         for column, ratio in enumerate(PAPER_DRAFTS):
             afloat(paper.hydrostatics, column, str(ratio))
             if (ratios == ratio).all():
                 afloat(paper.hydrostatics, column, "")
-    if any(name in METRICS and METRICS[name].per_point for name in wanted):
-        kind = "speed" if "speed" in brief.points[0].conditions else "froude"
-        paces = [point.conditions[kind] for point in brief.points]
-        unit = np.sqrt(GRAVITY * np.nanmax(v[:, LOA], initial=0)) if kind == "speed" else 1
-        grade = FAST if resolution is DRAFT and min(paces) < _DRAFT_FROUDE * unit else resolution
-        speeds: dict[str, Any] = {"speeds" if kind == "speed" else kind: paces}
-        run = resistance(v, ratios[:, None], resolution=grade, **speeds, **water(brief))
-        afloat(run.hydrostatics, 0, "")
-        found["resistance"], found["power"] = run.total[:, 0], (run.total * run.speed)[:, 0]
-        found["wave_resistance"], found["friction_resistance"] = run.wave[:, 0], run.friction[:, 0]
+    if any(name in FLOW_METRICS for name in wanted):
+        # The estimate has learned the search's two resolutions, and a finer one would add nothing.
+        grade = FAST if resolution is CONVERGED else resolution
+        speeds = speeds_at([point.conditions for point in brief.points])
+        described = estimate.describe(v, ratios, speeds, grade)
+        found |= estimate.estimate(described, service)
+        if grade is resolution:
+            afloat(described.afloat, 0, "")
     if STABILITY.intersection(wanted):
         grid = stability.FINE if fidelity is Fidelity.FINAL else stability.COARSE
         curves, flooding = (
             stability.cross_curves(v, ratios, grid),
             brief.settings.get("flooding_angle"),
         )
-        found["imo_margin"] = stability.assess(curves, kg, flooding).margin
+        found["imo_margin"] = imo.assess(curves, kg, flooding).margin
         if "highest_kg" in wanted:
-            found["highest_kg"] = stability.highest_kg(curves, flooding)
+            found["highest_kg"] = imo.highest_kg(curves, flooding)
     for name in wanted:
         if name not in found and name not in STABILITY:
             place = split_place(name).place

@@ -11,11 +11,15 @@ from rdd_core.briefs.schema import Brief
 from rdd_core.diffusion import codec
 from rdd_core.domain import through_numpy
 from rdd_core.domain.parts import Recipe, Training
-from rdd_core.hull import metrics
 from rdd_core.hull.briefs import SIZES, own_length
 from rdd_core.hull.features import features
 from rdd_core.hull.hydrostatics import FAST, hydrostatics
 from rdd_core.hull.proportions import dimensions
+from rdd_core.hydro.conditions import Service
+
+# The model's `block_coefficient` is the share of length overall × beam × draft that a hull fills.
+# A ship-like waterline spans about this much of that length × beam.
+_WATERLINE_SHARE = 0.93
 
 
 class HullTraining(Training):
@@ -45,13 +49,15 @@ class HullTraining(Training):
             if "draft" in brief.targets
             else size.get("draft_ratio", 0.5)
         )
-        tonnes_a_cubic_metre = metrics.water(brief)["density"] / 1000
+        tonnes_a_cubic_metre = Service.of(brief.settings).water.density / 1000
         volume = brief.targets.get("volume", size["displacement"] / tonnes_a_cubic_metre)
         block = volume / (size["length"] * size["beam"] * size["depth"] * ratio)
+        if "block_coefficient" in brief.targets:
+            block = _WATERLINE_SHARE * brief.targets["block_coefficient"]
         given = {
             "beam_ratio": size["beam"] / size["length"],
             "depth_ratio": size["depth"] / size["length"],
-            "block_coefficient": size.get("block_coefficient", block),
+            "block_coefficient": block,
         }
         given = {name: value for name, value in given.items() if math.isfinite(value)}
         return given and given | {"draft_ratio": ratio if math.isfinite(ratio) else 0.5}

@@ -1,7 +1,7 @@
 """Showing, reading and writing hulls."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -10,41 +10,55 @@ from numpy.typing import NDArray
 from plotly.graph_objects import Figure
 
 from rdd_core.briefs.schema import Brief
-from rdd_core.domain import Domain, Fidelity
 from rdd_core.errors import InputError
-from rdd_core.fields import Field, fill_in
+from rdd_core.fields import Field
 from rdd_core.formats.files import Upload
 from rdd_core.formats.tabular import read_table
-from rdd_core.hull import export, figures, inspection, mesh, metrics, scene
-from rdd_core.hull.feasibility import broken_rules, is_fair
+from rdd_core.hull import export, mesh, metrics
+from rdd_core.hull.analysis import analyze_vectors
 from rdd_core.hull.form import half_breadths, waterline_ends
 from rdd_core.hull.parameters import DD, LOA
 from rdd_core.hull.proportions import proportions
 from rdd_core.hull.reading import read_hulls
-from rdd_core.hull.resistance import PAPER_DRAFTS, PAPER_FROUDE, resistance
-from rdd_core.plots.palette import colour
-from rdd_core.views import Designs, Examples, Exporter, Panel, Views
+from rdd_core.hydro import cad_export, figures
+from rdd_core.hydro.export import dxf_bytes, stl_bytes
+from rdd_core.hydro.mesh import Mesh
+from rdd_core.hydro.reading import is_hull_file
+from rdd_core.hydro.vessel import Vessel
+from rdd_core.hydro.views import GeometryViews
+from rdd_core.views import Designs, Examples, Exporter
 
 _LENGTH = {"length": Field("Length overall", "m", None, 0.02, 1e4, "With bulbs; else as designed")}
 _FINENESS = Field("Fineness", "", 1.0, *mesh.FINENESS_RANGE, "Edges shorten in proportion")
+_THUMBNAIL_FINENESS = 0.25
+
+Options = Mapping[str, float]
 
 
-def _at_length(hull: NDArray, options: Mapping[str, float]) -> NDArray:
+def _at_length(hull: NDArray, options: Options) -> NDArray:
     if "length" not in options:
         return hull
     return mesh.at_length(hull, hull[LOA] * options["length"] / proportions(hull).length[0])
 
 
-class HullViews(Views):
+def _mesh(hull: NDArray, options: Options) -> Mesh:
+    return mesh.hull_mesh(_at_length(hull, options), fineness=options.get("fineness", 2.0))
+
+
+def _cad_bytes(kind: str, hull: NDArray, name: str, options: Options) -> bytes:
+    return cad_export.cad_bytes(_mesh(hull, options), kind, name)
+
+
+class HullViews(GeometryViews):
     exporters = {
         "stl": Exporter(
             "Closed mesh (.stl)",
             ".stl",
-            lambda v, _, options: export.stl_bytes(
-                _at_length(v, options), None, options["fineness"]
-            ),
+            lambda v, _, options: stl_bytes(_mesh(v, options)),
             _LENGTH | {"fineness": _FINENESS},
         ),
+        "step": Exporter("NURBS solid (.step)", ".step", partial(_cad_bytes, "step"), _LENGTH),
+        "iges": Exporter("NURBS surfaces (.iges)", ".iges", partial(_cad_bytes, "iges"), _LENGTH),
         "offsets": Exporter(
             "Table of offsets (.csv)",
             ".csv",
@@ -58,48 +72,23 @@ class HullViews(Views):
             _LENGTH,
         ),
         "dxf": Exporter(
-            "Lines plan (.dxf)",
-            ".dxf",
-            lambda v, _, options: export.dxf_bytes(_at_length(v, options)),
-            _LENGTH,
+            "Lines plan (.dxf)", ".dxf", lambda v, _, options: dxf_bytes(_mesh(v, options)), _LENGTH
         ),
     }
-    inspection_fields = {
-        name: replace(metrics.SETTING_FIELDS[name], help="Else the brief's")
-        for name in ("kg", "flooding_angle")
-    }
 
-    def __init__(self, domain: Domain) -> None:
-        self.solver, self.caveat = domain.solvers[Fidelity.FINAL], domain.caveat
+    def vessel(self, design: NDArray, brief: Brief, name: str) -> Vessel:
+        return metrics.vessel(design, brief, name)
 
     def gallery(self, designs: Designs) -> Figure:
-        return figures.gallery(designs.parameters, designs.names, colour=colour(0))
-
-    def draw(self, designs: Designs, brief: Brief) -> Iterator[Panel]:
-        ratios = metrics.draft_ratios(designs.parameters, brief)
-        plan = figures.lines_plan(designs.parameters, designs.names, ratios, _colours(designs))
-        yield Panel("Lines plan", plan, "The waterline is dashed.")
-
-    def scene(self, designs: Designs, brief: Brief) -> str:
-        shown = designs.parameters[: scene.MAX_HULLS]
-        colours = _colours(designs) if len(shown) > 1 else [scene.TOPSIDES]
-        return scene.scene_html(shown, metrics.draft_ratios(shown, brief), colours)
-
-    def inspect(
-        self, designs: Designs, brief: Brief, options: Mapping[str, float]
-    ) -> Iterator[Panel]:
-        brief = brief.changed(settings=brief.settings | dict(options))
-        for name, ratio in zip(
-            designs.names, metrics.draft_ratios(designs.parameters, brief), strict=True
-        ):
-            if not ratio < 1:
-                raise InputError(f"The brief's draft is above the deck of {name}.")
-        yield from self.draw(designs, brief)
-        yield inspection.hydrostatic_table(designs, brief)
-        yield from inspection.stability_panels(designs, brief, _colours(designs))
-        yield inspection.resistance_curves(designs, brief)
+        meshes = [mesh.hull_mesh(v, fineness=_THUMBNAIL_FINENESS) for v in designs.parameters]
+        return figures.gallery(meshes, designs.names)
 
     def read(self, upload: Upload) -> Designs:
+        if is_hull_file(upload):
+            raise InputError(
+                f"{upload.name} is a hull as geometry, which Ship-D's 45 numbers cannot describe. "
+                "Analyse it, add it to your files on Compare, or start from it in the domain ship."
+            )
         hulls = read_hulls(upload)
         problems = [f"Row {row}: {problem}." for row, problem in hulls.problems.items()]
         if not hulls.usable.any():
@@ -123,39 +112,16 @@ class HullViews(Views):
             return False
 
     def analyze(self, upload: Upload, conditions: Mapping[str, float]) -> list[dict[str, Any]]:
-        """At the paper's 4 drafts and 8 speeds, or at the one draft or speed that is given."""
-        fields = metrics.POINT_FIELDS | metrics.SETTING_FIELDS
-        fields["draft_ratio"] = Field("Draft over depth", low=0.01, high=1)
-        given, hulls = fill_in(fields, conditions, "the conditions"), read_hulls(upload)
-        v = np.where(hulls.usable[:, None], hulls.vectors, np.nan)
-        drafts = [given["draft_ratio"]] if "draft_ratio" in given else PAPER_DRAFTS
-        froude = [given["froude"]] if "froude" in given else PAPER_FROUDE
-        speeds: dict[str, Any] = (
-            {"speeds": [given["speed"]]} if "speed" in given else {"froude": froude}
-        )
-        found = resistance(
-            v, drafts, **speeds, density=given["density"], viscosity=given["viscosity"]
-        )
-        afloat, fair, faults = found.hydrostatics, is_fair(v) & hulls.usable, broken_rules(v)
-        columns = {
-            name: getattr(afloat, name) for name in ("draft", "volume", "wetted_area", "lcb", "vcb")
-        } | {
-            "gm": afloat.gm(given.get("kg", v[:, [DD]] * v[:, [LOA]] / 2)),
-            "speed": found.speed,
-            "wave_resistance": found.wave,
-            "friction_resistance": found.friction,
-        }
-        return [
-            {"name": f"{upload.name} row {row}", "row": row}
-            | {"feasible": row not in hulls.problems, "fair": bool(fair[index])}
-            | {"problem": hulls.problems.get(row) or "; ".join(faults[index]) or None}
-            | {
-                k: c[index].tolist() if np.isfinite(c[index]).all() else None
-                for k, c in columns.items()
-            }
-            | {"solver": self.solver}
-            for index, row in enumerate(hulls.rows.tolist())
-        ]
+        """A table of Ship-D vectors, or else a hull as geometry."""
+        if is_hull_file(upload):
+            return super().analyze(upload, conditions)
+        try:
+            hulls = read_hulls(upload)
+        except InputError:
+            if "draft" not in conditions:
+                raise
+            return super().analyze(upload, conditions)  # offsets with no words to tell them by
+        return analyze_vectors(upload.name, hulls, conditions)
 
     def points(self, parameters: NDArray) -> NDArray:
         length = parameters[:, [LOA]]
@@ -164,7 +130,3 @@ class HullViews(Views):
         x = ends[..., :1] + np.diff(ends) * np.linspace(1e-4, 1 - 1e-4, 40)
         cloud = np.stack(np.broadcast_arrays(x, half_breadths(parameters, x, z), z[..., None]), -1)
         return cloud.reshape(len(parameters), -1, 3) / length[..., None]
-
-
-def _colours(designs: Designs) -> list[str]:
-    return [colour(index) for index in range(len(designs.names))]

@@ -31,10 +31,18 @@ _NARROWEST_SHIP_D = 30  # columns
 
 
 def claims(upload: Upload, conditions: Mapping[str, Any]) -> bool:
-    """Whether this is a hull as geometry, by its look, or as a narrow table that has a draft."""
+    """Whether a file of unstated domain is a hull as geometry. A draft says that it is a hull."""
+    return is_geometry(upload) if "draft" in conditions else is_hull_file(upload)
+
+
+def is_geometry(upload: Upload) -> bool:
+    """Whether a file that is known to hold a hull has its geometry, and not Ship-D's vector."""
     if is_hull_file(upload):
         return True
-    return "draft" in conditions and read_cells(upload).shape[1] < _NARROWEST_SHIP_D
+    try:
+        return read_cells(upload).shape[1] < _NARROWEST_SHIP_D
+    except InputError:
+        return False
 
 
 def analyze_hull(upload: Upload, conditions: Mapping[str, Any]) -> dict[str, Any]:

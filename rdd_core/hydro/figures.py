@@ -171,6 +171,7 @@ def sectional_area_curves(vessels: Sequence[Vessel], colours: Sequence[str] = CO
         xaxis={"title": "x, aft [m]"},
         yaxis={"title": "Immersed area [m²]", "rangemode": "tozero"},
         hovermode="x unified",
+        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
         margin={"t": 30},
     )
 
@@ -200,6 +201,7 @@ def gz_curves(
         xaxis={"title": "Heel [°]", "dtick": 10},
         yaxis={"title": "Righting lever GZ [m]"},
         hovermode="x unified",
+        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
         margin={"t": 30},
     )
 

@@ -11,7 +11,7 @@ from rdd_core.hydro import figures, imo
 from rdd_core.hydro.conditions import Service, design_speeds
 from rdd_core.hydro.hydrostatics import hydrostatics
 from rdd_core.hydro.mesh import X, Y, Z
-from rdd_core.hydro.powering import speed_panels, with_prefix
+from rdd_core.hydro.powering import speed_panels, wave_profile_panel, with_prefix
 from rdd_core.hydro.resistance import SOLVER, Resistance
 from rdd_core.hydro.stability import cross_curves
 from rdd_core.hydro.towing_tank import tow
@@ -36,6 +36,7 @@ def inspect_vessels(vessels: Sequence[Vessel], brief: Brief) -> Iterator[Panel]:
     for index, point in enumerate(brief.points):
         title = "Powering" + (f" at {point.name}" if len(brief.points) > 1 else "")
         yield _powering(title, vessels, [each[index] for each in flows], service)
+    yield wave_profile_panel(vessels, [each[0] for each in flows])
     yield from speed_panels(vessels, speeds, service)
     yield _hydrostatics(vessels, service)
 

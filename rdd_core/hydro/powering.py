@@ -23,6 +23,11 @@ _SHARES = np.array([0.55, 0.72, 0.84, 0.92, 1.08, 1.16])
 _FEWER_SHARES = np.array([0.6, 0.85, 1.12])
 _MOST_IN_DETAIL = 3  # hulls; more would keep the reader waiting for over ten seconds
 _NEAR = 0.03  # of a design speed, within which another speed adds nothing
+_LAYOUT = {
+    "hovermode": "x unified",
+    "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+    "margin": {"t": 30},
+}
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,24 @@ def speed_panels(
         f"{service.sea_margin:.0%}."
     )
     yield Panel("Power against speed", _figure(curves, service, "delivered_power"), caption)
+
+
+def wave_profile_panel(vessels: Sequence[Vessel], flows: Sequence[Resistance]) -> Panel:
+    """The height of the water along each hull's side, and on into its wake."""
+    figure = go.Figure()
+    for index, (vessel, flow) in enumerate(zip(vessels, flows, strict=True)):
+        if flow.waves:
+            x, _, z = flow.waves[0][:, 0].T
+            afloat, line = vessel.hydrostatics, {"color": colour(index)}
+            along = (x - afloat.waterline_start) / afloat.lwl
+            figure.add_scatter(x=along, y=z - vessel.draft, name=plain(vessel.name), line=line)
+    figure.update_traces(mode="lines", showlegend=True, hovertemplate="%{y:.3~r} m")
+    figure.update_layout(
+        _LAYOUT,
+        xaxis={"title": "Aft of the bow, in waterline lengths", "range": [-0.1, 1.3]},
+        yaxis={"title": "Wave height [m]"},
+    )
+    return Panel("Wave along the hull", figure, f"{SOLVER}, at the first design speed.")
 
 
 def with_prefix(unit: str, largest: float) -> tuple[str, float]:
@@ -123,7 +146,9 @@ def _figure(curves: Sequence[_Curve], service: Service, metric: str) -> go.Figur
             marker=line
             | {
                 "size": np.where(curve.is_design, 12, 5),
-                "symbol": np.where(curve.is_design, "circle-open-dot", "circle"),
+                "symbol": np.where(curve.is_design, "circle-open", "circle"),
+                "line": {"width": 2, "color": colour(index)},
+                "opacity": 1,
             },
             **extra,
         )
@@ -136,9 +161,7 @@ def _figure(curves: Sequence[_Curve], service: Service, metric: str) -> go.Figur
         label = f"Design, {speed:.3g} kn"
         figure.add_vline(speed, line=marking, annotation_text=label, annotation_position="top left")
     return figure.update_layout(
+        _LAYOUT,
         xaxis={"title": "Speed [kn]", "hoverformat": ".3~r"},
         yaxis={"title": f"{title} [{unit}]", "range": [0, 1.1 * largest / size or 1]},
-        hovermode="x unified",
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-        margin={"t": 30},
     )

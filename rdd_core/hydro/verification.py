@@ -26,7 +26,7 @@ FLOW_METRICS = {
     "delivered_power": _force("Delivered power", unit="W"),
 }
 
-_SECONDS = 0.55  # for one hull at one speed
+_SECONDS = 0.8  # for one hull at one speed
 
 
 class PanelVerifier(Verifier):

@@ -1,5 +1,6 @@
 """The views that every domain of hulls shares, as they need only geometry."""
 
+import hashlib
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -12,13 +13,15 @@ from rdd_core.errors import InputError
 from rdd_core.fields import Field, fill_in
 from rdd_core.formats.files import Upload
 from rdd_core.hydro import figures, inspection, reading, scene
-from rdd_core.hydro.analysis import LOADING_FIELDS, analyze_hull
+from rdd_core.hydro.analysis import LOADING_FIELDS, analyze_hull, is_geometry
 from rdd_core.hydro.conditions import SETTING_FIELDS, Service, design_speeds
 from rdd_core.hydro.reading.placement import DIRECTIONS
+from rdd_core.hydro.resistance import SOLVER
 from rdd_core.hydro.towing_tank import tow
 from rdd_core.hydro.vessel import Vessel
+from rdd_core.hydro.water import KNOT
 from rdd_core.plots.palette import colour
-from rdd_core.views import Designs, Panel, Shape, ShapeReader, Views
+from rdd_core.views import Designs, Panel, Scene, Shape, ShapeReader, Views
 
 _SIDES = {"both": False, "one": True}
 _MOST_UNDER_WAY = 4  # hulls in a view of the flow, each of which needs room for its waves
@@ -27,8 +30,7 @@ _MOST_UNDER_WAY = 4  # hulls in a view of the flow, each of which needs room for
 class HullReader(ShapeReader):
     """A user's hull, afloat at the brief's draft if that suits it, or else at half its depth."""
 
-    label = "A hull of your own"
-    suffixes = reading.SUFFIXES
+    label = "Any hull is read too: STL, OBJ, PLY, IGES, STEP or a table of offsets."
     choices = {
         "bow": ("Bow points to", DIRECTIONS),
         "up": ("Up is", DIRECTIONS),
@@ -43,6 +45,9 @@ class HullReader(ShapeReader):
         "length": Field("Length overall", "m", None, 1e-3, 1e4, "To scale the hull to"),
     }
 
+    def claims(self, upload: Upload) -> bool:
+        return is_geometry(upload)
+
     def read(self, upload: Upload, brief: Brief, options: Mapping[str, float | str]) -> Shape:
         numbers = {name: value for name, value in options.items() if name not in self.choices}
         given = fill_in(self.fields, numbers, f"the options of {upload.name}")
@@ -52,7 +57,9 @@ class HullReader(ShapeReader):
         draft, kg = given.get("draft"), given.get("kg")
         # A brief for a ship of another size says nothing of this one's loading.
         if 0.15 * depth < brief.targets.get("draft", 0) <= depth:
-            draft = draft or brief.targets["draft"]
+            if draft is None:
+                draft = brief.targets["draft"]
+                notes.insert(0, f"The draft is {draft:g} m (the brief's).")
             kg = brief.settings.get("kg") if kg is None else kg
         elif "draft" not in brief.targets and kg is None:
             kg = brief.settings.get("kg")
@@ -67,9 +74,8 @@ class HullReader(ShapeReader):
             "kg": vessel.centre_of_gravity,
             "length": float(hull.mesh.size[0]),
         }
-        return Shape(
-            upload.name, vessel, {n: used[n] for n in (*self.choices, *self.fields)}, notes
-        )
+        used = {name: used[name] for name in (*self.choices, *self.fields)}
+        return Shape(upload.name, vessel, used, hashlib.sha256(upload.data).hexdigest(), notes)
 
     def picture(self, shape: Shape) -> Figure:
         return figures.profile_and_plan(shape.geometry)
@@ -97,10 +103,20 @@ class GeometryViews(Views):
         colours = [colour(index) for index in range(len(shown))]
         return scene.scene_html(shown, colours if len(shown) > 1 else [scene.TOPSIDES])
 
-    def flow_scene(self, designs: Designs, brief: Brief) -> str:
+    def flow_scene(self, designs: Designs, brief: Brief) -> Scene:
         shown = self.vessels(designs, brief)[:_MOST_UNDER_WAY]
         jobs = [(vessel, design_speeds(vessel, brief)[:1]) for vessel in shown]
-        return scene.flow_scene(shown, [flow for (flow,) in tow(jobs, Service.of(brief.settings))])
+        flows = [flow for (flow,) in tow(jobs, Service.of(brief.settings))]
+        speeds = [
+            f"{vessel.name} at {flow.speed / KNOT:.3g} kn"
+            for vessel, flow in zip(shown, flows, strict=True)
+            if not flow.failure
+        ]
+        caption = (
+            f"{SOLVER}. {'From the front: ' if len(speeds) > 1 else ''}{'; '.join(speeds)}. Waves "
+            "are drawn to starboard only, at true scale. Drag to turn, and scroll to zoom."
+        )
+        return Scene("Waves and pressure", scene.flow_scene(shown, flows), caption)
 
     def inspect(
         self, designs: Designs, brief: Brief, options: Mapping[str, float]

@@ -63,6 +63,8 @@ class Search:
         problem = self.setup.problem
         if problem.domain.is_local:
             return self._centring_stages(effort)
+        if verifier and not verifier.covers(problem.keys(problem.columns)):
+            verifier = None
         if len(families := problem.families()) > 1 and not problem.brief.start:
             budget = budgets.AFTER_FAMILIES
             stages = [stage for family in families for stage in self._within(family, effort)]

@@ -22,7 +22,7 @@ from rdd_core.ship.designs import KINDS, OWN, SHAPE, Frame, by_frame, joined, sp
 from rdd_core.ship.duty import Duty
 from rdd_core.ship.parent import Parent
 from rdd_core.ship.verification import vessel_of
-from rdd_core.views import Designs, Exporter, Panel
+from rdd_core.views import Designs, Exporter, Panel, Scene
 
 _EXPORT_FINENESS = 4
 _MOST_COLOURED = 4
@@ -58,7 +58,7 @@ class ShipViews(GeometryViews):
         meshes = [net_mesh(_net(design), 1) for design in designs.parameters]
         return figures.gallery(meshes, designs.names)
 
-    def flow_scene(self, designs: Designs, brief: Brief) -> str:
+    def flow_scene(self, designs: Designs, brief: Brief) -> Scene:
         return super().flow_scene(designs, _at_one_speed(designs, brief))
 
     def change_scene(self, designs: Designs, brief: Brief) -> str | None:

@@ -21,10 +21,7 @@ def optimize(options: OptimizeOptions) -> Run:
     """
 
     def design(setup: Setup, on_progress: OnProgress) -> tuple[Tensor, Baseline]:
-        problem = setup.problem
-        verifier = problem.domain.verifier if options.verify else None
-        if verifier and not verifier.covers(problem.keys(problem.columns)):
-            verifier = None
+        verifier = setup.problem.domain.verifier if options.verify else None
         plan = optimizer.Plan(options.algorithm, options.effort, options.polish, verifier)
         return optimizer.optimize(setup, options.count, plan, on_progress)
 

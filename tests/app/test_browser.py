@@ -18,12 +18,15 @@ import pytest
 import trimesh
 from PIL import Image
 
+from rdd_core.hydro.cuts import clip
+from rdd_core.hydro.mesh import weld
 from rdd_core.results import annotations
 from rdd_core.results.store import load_run
 from rdd_core.runtime import workspace
 from rdd_core.runtime.storage import ROOT
 from rdd_core.workflow.analyze import analyze
 from rdd_core.workflow.generate import generate
+from tests.hydro.shapes import launch
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 
@@ -39,6 +42,14 @@ PATIENCE_MS = 90_000
 AT_REST = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 MEDIAN = """() => document.querySelector(".st-key-boxes .js-plotly-plot")
     ?.data?.find(trace => trace.name == "Guided")?.median[0]"""
+
+DESIGN_POINT = """() => {
+    const plot = [...document.querySelectorAll(".js-plotly-plot")]
+        .find(each => each.layout.yaxis.title?.text?.startsWith("Resistance"));
+    const {x, y} = plot._fullData[0], knots = plot.layout.shapes[0].x0;
+    const unit = plot.layout.yaxis.title.text.includes("kN") ? 1000 : 1;
+    return [knots, unit * y[x.findIndex(each => Math.abs(each - knots) < 1e-6)]];
+}"""
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
 
@@ -225,6 +236,29 @@ def test_a_hull_is_drawn_in_the_canvas_and_its_stl_is_a_closed_volume(page, addr
     mesh = trimesh.load(download(page, "Download rank", tmp_path))
     assert mesh.is_volume
     assert mesh.extents[0] == pytest.approx(run.designs().parameters[0, 0], rel=0.05)
+
+
+def test_an_uploaded_hull_is_inferred_overruled_and_towed(page, address, tmp_path):
+    half = weld(clip(launch().triangles, 1, 0) * [-100, 100, 100])  # turned round, in centimetres
+    trimesh.Trimesh(half.vertices, half.faces).export(path := tmp_path / "launch.stl")
+    page.goto(f"{address}compare?brief=hull-paper")
+    page.locator("input[type=file]").first.set_input_files(path)
+    page.get_by_text("it states no unit").wait_for()
+
+    for label, value in (("Unit [m]", "0.01"), ("Draft [m]", "1.2")):
+        page.get_by_role("textbox", name=label).fill(value)
+        page.get_by_role("textbox", name=label).press("Enter")
+        page.get_by_text("The bow points to +x (inferred)").wait_for()
+    page.get_by_text("Draft 1.2 m").wait_for()
+    page.get_by_text("Waves and pressure").wait_for()
+    page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
+
+    knots, newtons = page.evaluate(DESIGN_POINT)
+    (hull,) = analyze(path, conditions={"unit": 0.01, "draft": 1.2, "froude": 0.25})
+    # The server tows on the standard grid, and the tests on the coarse one.
+    assert (knots, newtons) == pytest.approx((hull["knots"], hull["resistance"]), rel=0.1)
+    legend = page.frame_locator(".st-key-flow #stpyvistaframe").get_by_text("Pressure coefficient")
+    legend.wait_for()
 
 
 def test_five_tabs_at_once_each_save_their_own_run_and_harm_no_other(page, address):

@@ -8,11 +8,15 @@ import pytest
 from rdd_core.errors import InputError
 from rdd_core.formats.files import Upload, unpack
 from rdd_core.hull import form
-from rdd_core.hull.figures import gallery, gz_curves, lines_plan
-from rdd_core.hull.lines import hull_lines
+from rdd_core.hull.mesh import hull_mesh
 from rdd_core.hull.parameters import DD
 from rdd_core.hull.sampling import random_hulls
-from rdd_core.hull.scene import scene_html
+from rdd_core.hull.views import HullViews
+from rdd_core.hydro.figures import lines_plan
+from rdd_core.hydro.lines import deck_edge
+from rdd_core.hydro.scene import scene_html
+from rdd_core.hydro.vessel import Vessel
+from rdd_core.views import Designs
 
 
 @pytest.fixture(scope="module")
@@ -20,29 +24,28 @@ def hulls():
     return random_hulls(5, np.random.default_rng(4), ship_like=True)
 
 
-def test_waterlines_lie_on_the_hull(hulls):
-    deck = hull_lines(hulls[0]).waterlines[-1]
-    x, y = deck[(deck[:, 0] > deck[0, 0]) & (deck[:, 0] < deck[-1, 0] - 1e-9)].T
-    assert y == pytest.approx(form.half_breadths(hulls[0], x, 10 * hulls[0, DD])[0, 0], abs=1e-6)
+def afloat(hull, ratio, name=""):
+    mesh = hull_mesh(hull, fineness=0.5)
+    return Vessel(name, mesh, ratio * mesh.size[2])
+
+
+def test_the_decks_edge_lies_on_the_hull(hulls):
+    x, y, z = deck_edge(hull_mesh(hulls[0]))[15:-15].T
+    assert z == pytest.approx(10 * hulls[0, DD])
+    assert y == pytest.approx(form.half_breadths(hulls[0], x, 10 * hulls[0, DD])[0, 0], abs=5e-3)
 
 
 def test_the_gallery_is_light_and_names_stay_text(hulls):
-    figure = gallery(hulls, ["<a href='x'>1</a>", *"2345"])
+    figure = HullViews().gallery(Designs(["<a href='x'>1</a>", *"2345"], hulls))
     assert len(figure.to_json()) < 20_000 * len(hulls)
     assert "<" not in figure.data[-1].text[0]
-    assert gallery(hulls[:0], []).data
+    assert HullViews().gallery(Designs([], hulls[:0])).data
 
 
 def test_the_lines_plan_is_undistorted_with_one_legend_entry_a_hull(hulls):
-    figure = lines_plan(hulls[:2], ["A", "B"], [0.4, 0.5])
+    figure = lines_plan([afloat(hulls[0], 0.4, "A"), afloat(hulls[1], 0.5, "B")])
     assert [trace.name for trace in figure.data if trace.showlegend] == ["A", "B"]
     assert [axis.scaleanchor for axis in figure.select_yaxes()] == ["x", "x2", "x3"]
-
-
-def test_gz_curves_have_units():
-    figure = gz_curves(np.arange(3.0), np.ones((2, 3)), ["A", "B"], flooding_deg=2)
-    assert len(figure.data) == 2
-    assert figure.layout.yaxis.title.text.endswith("[m]")
 
 
 def unpacked(page):
@@ -61,7 +64,7 @@ def unpacked(page):
 
 
 def test_the_scene_is_self_contained_and_floats_the_hull_at_its_draft(hulls):
-    page = scene_html(hulls[0], 0.25)
+    page = scene_html([afloat(hulls[0], 0.25)])
 
     assert not re.search(r"<script[^>]* src=|kitware\.github\.io/vtk-js/icon", page)
     renderer, (wet, dry, _water) = unpacked(page)
@@ -72,11 +75,11 @@ def test_the_scene_is_self_contained_and_floats_the_hull_at_its_draft(hulls):
 
 
 def test_a_sunken_box_is_all_bottom_and_has_crisp_edges(box):
-    _, ((_, normals), _water) = unpacked(scene_html(box(), 1.2))
+    _, ((_, normals), _water) = unpacked(scene_html([afloat(box(), 1.2)]))
     assert abs(normals).max(axis=1) == pytest.approx(1, abs=1e-3)
     assert normals[:, 2].max() == pytest.approx(1)
 
 
 def test_the_scene_refuses_a_crowd(hulls):
     with pytest.raises(InputError, match="1 to 12 hulls"):
-        scene_html(np.repeat(hulls, 3, axis=0), 0.5)
+        scene_html([afloat(hulls[0], 0.5)] * 15)

@@ -7,8 +7,10 @@ from numpy.testing import assert_allclose
 from rdd_core.hull import form
 from rdd_core.hull import parameters as p
 from rdd_core.hull.hydrostatics import CONVERGED, DRAFT, FAST, hydrostatics, proportions
+from rdd_core.hull.mesh import hull_mesh
 from rdd_core.hull.proportions import dimensions
 from rdd_core.hull.sampling import random_hulls
+from rdd_core.hydro import hydrostatics as geometry
 
 
 @pytest.fixture(scope="module")
@@ -88,3 +90,11 @@ def test_dimensions_span_the_ends_of_all_waterlines(hulls):
     ends = form.waterline_ends(hulls, np.linspace(0, 1, 1001) * depth[:, None])
     assert_allclose(length, np.ptp(ends, axis=(1, 2)), rtol=2e-3)  # a bulb's tip is between heights
     assert_allclose(beam, proportions(hulls).beam, rtol=1e-3)
+
+
+def test_the_fast_path_agrees_with_the_geometry():
+    for hull in random_hulls(6, np.random.default_rng(5), ship_like=True):
+        fast = hydrostatics(hull, 0.45)
+        afloat = geometry.hydrostatics(hull_mesh(hull), fast.draft.item())
+        for name in ("volume", "wetted_area", "lwl", "lcb", "vcb", "bm", "block_coefficient"):
+            assert getattr(fast, name).item() == pytest.approx(getattr(afloat, name), rel=5e-3)

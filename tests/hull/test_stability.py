@@ -3,16 +3,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rdd_core.errors import InputError
+from rdd_core.hull.mesh import hull_mesh
 from rdd_core.hull.parameters import DD, LOA
 from rdd_core.hull.sampling import random_hulls
-from rdd_core.hull.stability import (
-    COARSE,
-    CrossCurves,
-    assess,
-    cross_curves,
-    highest_kg,
-    keel_levers,
-)
+from rdd_core.hull.stability import COARSE, cross_curves, keel_levers
+from rdd_core.hydro import stability as geometry
+from rdd_core.hydro.imo import CrossCurves, assess, highest_kg
 
 HEEL_DEG = np.arange(-30.0, 101)
 HEEL = np.radians(HEEL_DEG)
@@ -47,19 +43,12 @@ def test_a_cylinder_has_its_metacentre_on_its_axis():
     assert_allclose(keel_levers(y, z, np.array([0.1]), HEEL_DEG)[0], np.sin(HEEL), atol=1e-4)
 
 
-@pytest.mark.parametrize("flooding_deg", [None, 35.5, 20])
-def test_areas_under_the_curve_of_a_box(flooding_deg):
-    bm, gm = 10**2 / 60, 2.5 + 10**2 / 60 - 3
-
-    def area(degrees):
-        cos = np.cos(np.radians(degrees))
-        return gm * (1 - cos) + bm / 2 * (1 / cos + cos - 2)
-
-    values = assess(box(10, 12, 5), 3, flooding_deg).values[0]
-
-    end = flooding_deg or 40
-    assert_allclose(values[:3], [area(30), area(end), max(area(end) - area(30), 0)], atol=1e-5)
-    assert values[5] == pytest.approx(gm)
+def test_the_fast_path_agrees_with_the_geometry(hulls):
+    fast = cross_curves(hulls[:4], 0.5)
+    for hull, kn in zip(hulls, fast.kn, strict=False):
+        depth = 100 * hull[DD]
+        curves = geometry.cross_curves(hull_mesh(hull, fineness=0.7), depth / 2, heel_step_deg=10)
+        assert_allclose(kn[::10], curves.kn[0], atol=0.004 * depth)
 
 
 def test_the_peak_is_found_between_heels():

@@ -82,6 +82,16 @@ def test_drafts_are_measured_from_the_keel_and_not_from_a_rudder():
     assert figures(hull.mesh)[0] == pytest.approx(figures(LAUNCH)[0] + 0.8 * 0.1 * 1.6, rel=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("size", "place"),
+    [((0.2, 0.2, 26), (8, 0, 3)), ((1, 1.5, 3), (12, 1.5, 3))],
+    ids=["mast", "crane"],
+)
+def test_what_stands_on_deck_does_not_mislead(size, place):
+    triangles = np.concatenate([closed(LAUNCH).triangles, box(*size).triangles + np.array(place)])
+    assert_is_the_launch(saved(triangles * [-1, 1, 1]))
+
+
 def test_millimetres_are_asked_for_and_then_read():
     upload = saved(1000 * LAUNCH.triangles)
     with pytest.raises(InputError, match=r"unit=0\.001"):

@@ -24,7 +24,7 @@ def token(*parts: object) -> str:
     for part in parts:
         if isinstance(part, Designs):
             outlines = b"".join(own.tobytes() for own in part.outlines if own is not None)
-            part = repr(list(part.names)).encode() + part.parameters.tobytes() + outlines
+            part = repr([*part.names, *part.shapes]).encode() + part.parameters.tobytes() + outlines
         digest.update((part if isinstance(part, bytes) else repr(part).encode()) + b"\0")
     return digest.hexdigest()[:20]
 

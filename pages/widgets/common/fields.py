@@ -21,7 +21,7 @@ Typed = dict[str, str]
 
 def number(field: Field, key: str, value: float | None = None) -> float | None:
     """Draw one box, and return its number. If it is empty, that is the field's default."""
-    return read({key: field}, {key: _box(field, key, value)}).get(key)
+    return read({key: field}, {key: box(field, key, value)}).get(key)
 
 
 def options(fields: Mapping[str, Field], key: str) -> dict[str, float]:
@@ -45,7 +45,7 @@ def boxes(fields: Mapping[str, Field], key: str, given: Mapping[str, float] | No
             typed[name] = "1" if on else "0"
         else:
             with st.container(width=190):
-                typed[name] = _box(field, f"{key}:{name}", value)
+                typed[name] = box(field, f"{key}:{name}", value)
     return typed
 
 
@@ -101,12 +101,13 @@ def span(field: Field, value: float | None) -> tuple[float, float]:
     )
 
 
-def _box(field: Field, key: str, value: float | None) -> str:
+def box(field: Field, key: str, value: float | None = None, hint: str = "Not set") -> str:
+    """Draw one box, and return its text. `hint` shows in it while it is empty."""
     value = field.default if value is None else value
     return st.text_input(
         _label(field),
         "" if value is None else as_text(value),
-        placeholder="Not set" if field.default is None else as_text(field.default),
+        placeholder=hint if field.default is None else as_text(field.default),
         autocomplete="off",
         key=key,
         persist_state="session",

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from pages.widgets.common import cache
+from pages.widgets.common import cache, frame
 from pages.widgets.common.text import escaped, number_column
 from rdd_core.domain import Domain
 from rdd_core.plots import palette
@@ -18,6 +18,8 @@ from rdd_core.views import Designs, Panel
 
 MOST = 8
 """Designs in one drawing: as many as there are colours."""
+
+_MOST_ROWS = 20  # of a table that is shown whole, without scrolling
 
 
 def show(figure: Figure, key: str, **options: Any) -> None:
@@ -37,7 +39,12 @@ def panels(found: Iterable[Panel], key: str) -> None:
             if is_table:
                 table = panel.content
                 config = {name: number_column() for name in table.select_dtypes(float)}
-                st.dataframe(table, hide_index=table.index.dtype.kind == "i", column_config=config)
+                st.dataframe(
+                    table,
+                    height="content" if len(table) <= _MOST_ROWS else "auto",
+                    hide_index=table.index.dtype.kind == "i",
+                    column_config=config,
+                )
             else:
                 show(panel.content, f"{key}-{index}")
             if panel.caption:
@@ -55,16 +62,31 @@ def scene(problem: Problem, designs: Designs, key: str) -> bool:
     made = cache.token("scene", problem.brief, designs)
     page = cache.remembered(made, lambda: problem.domain.views().scene(designs, problem.brief))
     if page:
-        import stpyvista  # slow, and it raises outside Streamlit
-
-        view = {"backend": "trame", "height": 380, "width": "stretch", "use_container_width": True}
-        stpyvista._stpv_component(key=key, data={"_html": page} | view)
-        names = [
+        _viewer(page, key)
+        names = [*designs.names, *(shape.name for shape in designs.shapes)]
+        legend = [
             f'<span style="color: {palette.colour(index)}">■</span> {html.escape(name)}'
-            for index, name in enumerate(designs.names if len(designs.names) > 1 else ())
+            for index, name in enumerate(names if len(names) > 1 else ())
         ]
-        st.html(f"<small>{' &emsp; '.join([*names, 'Drag to turn, and scroll to zoom.'])}</small>")
+        st.html(f"<small>{' &emsp; '.join([*legend, 'Drag to turn, and scroll to zoom.'])}</small>")
     return bool(page)
+
+
+def flow_scene(problem: Problem, designs: Designs, key: str) -> None:
+    """The flow round the designs, if the domain can show it."""
+    made, views = cache.token("flow", problem.brief, designs), problem.domain.views()
+    with frame.guarded(), st.spinner("Drawing the flow"):
+        if found := cache.remembered(made, lambda: views.flow_scene(designs, problem.brief)):
+            st.markdown(f"**{escaped(found.title)}**")
+            _viewer(found.page, key, height=460)
+            st.caption(escaped(found.caption))
+
+
+def _viewer(page: str, key: str, height: int = 380) -> None:
+    import stpyvista  # slow, and it raises outside Streamlit
+
+    view = {"backend": "trame", "height": height, "width": "stretch", "use_container_width": True}
+    stpyvista._stpv_component(key=key, data={"_html": page} | view)
 
 
 def gallery(domain: Domain, designs: Designs, key: str, colour: str) -> None:

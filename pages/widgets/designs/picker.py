@@ -83,8 +83,19 @@ def from_kept(domain: Domain, key: str, most: int) -> Designs | None:
     return joined(Designs([name], kept[name][None]) for name in names)
 
 
-def from_files(domain: Domain, key: str, most: int) -> Designs | None:
-    """Up to `most` uploaded designs. The uploader forgets its files, so the tab holds them."""
+def shape_files(domain: Domain, key: str) -> list[Upload]:
+    """Those of the files given to `from_files` that hold geometry, and no parameters."""
+    reader, files = domain.views().shape_reader, st.session_state.get(f"{key}:held", [])
+    uploads = [Upload(name, data) for name, data in files]
+    return [upload for upload in uploads if reader and reader.claims(upload)]
+
+
+def from_files(domain: Domain, key: str, most: int, *, shapes: bool = False) -> Designs | None:
+    """Up to `most` uploaded designs. The uploader forgets its files, so the tab holds them.
+
+    Args:
+        shapes: whether the page takes geometry too, which is then left to `shape_files`.
+    """
     held = f"{key}:held"
 
     def hold() -> None:
@@ -106,6 +117,10 @@ def from_files(domain: Domain, key: str, most: int) -> Designs | None:
         st.button(
             "Forget", f"{key}:forget", help=about, on_click=st.session_state.pop, args=(held,)
         )
+    if shapes and (reader := domain.views().shape_reader):
+        st.caption(escaped(reader.label))
+        taken = shape_files(domain, key)
+        files = [file for file in files if Upload(*file) not in taken]
     groups, brief = [], state.current().request.brief
     for name, data in files:
         with frame.guarded():

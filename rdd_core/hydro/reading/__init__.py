@@ -20,10 +20,9 @@ from rdd_core.hydro.reading import cad, meshes, offsets, orientation, screening
 from rdd_core.hydro.reading.normals import turn_outward
 from rdd_core.hydro.reading.placement import Placement, Surface
 
-__all__ = ["SUFFIXES", "HullFile", "Placement", "is_hull_file", "read_hull"]
+__all__ = ["HullFile", "Placement", "is_hull_file", "read_hull"]
 
 SURFACE_SUFFIXES = (*meshes.SUFFIXES, *cad.SUFFIXES)
-SUFFIXES = (*SURFACE_SUFFIXES, *tabular.SUFFIXES)
 MAX_TRIANGLES = 3_000_000
 
 _LONGEST_SHIP = 500.0  # [m]; a longer hull in a file with no unit is not in metres
@@ -31,6 +30,8 @@ _SIZE_RANGE = (1e-3, 1e5)  # [m]
 _WELD = 1e-7  # of the length: corners this near are one, as single precision rounds them
 _ON_CENTREPLANE = 2e-6  # of the length, within which a point lies on it
 _AMIDSHIPS = 0.05  # of the length, each side of its middle, in which the keel is sought
+_KEEL_DIGITS = 6  # in the hull's height; the rest of the keel's position is noise
+_WORTH_A_NOTE = 0.005  # of the triangles; fewer that face inward are specks
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ def _place(name: str, surface: Surface, given: Placement) -> HullFile:
     notes = found.describe(given, surface.stated)
     if not is_sure:
         notes.append("The two ends are much alike, so check which of them is the bow.")
-    if turned:
+    if turned > _WORTH_A_NOTE * len(mesh.faces):
         notes.append(f"Turned {turned:,} of {len(mesh.faces):,} triangles to face outward.")
     return HullFile(name, mesh, found, (*notes, *surface.notes))
 
@@ -167,7 +168,8 @@ def _keel_amidships(mesh: Mesh) -> float:
     """The lowest point about the middle of the length, which no dome or rudder reaches."""
     middle, reach = mesh.vertices[:, X].min() + mesh.size[X] / 2, _AMIDSHIPS * mesh.size[X]
     midbody = clip(-clip(mesh.triangles, X, middle + reach), X, reach - middle)
-    return float(-midbody[..., Z].max())
+    digits = _KEEL_DIGITS - int(np.ceil(np.log10(mesh.size[Z])))
+    return round(float(-midbody[..., Z].max()), digits)
 
 
 def _scales(size: NDArray, known: Placement) -> NDArray:

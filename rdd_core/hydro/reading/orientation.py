@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from rdd_core.errors import InputError
+from rdd_core.hydro.cuts import clip
 from rdd_core.hydro.mesh import Mesh, X, Y, Z, area_vectors
 from rdd_core.hydro.reading.placement import Placement
 from rdd_core.hydro.reading.sampling import highest, in_unit_box, lowest, scatter
@@ -21,6 +22,8 @@ SLIGHT_EVIDENCE = 0.1  # less is the noise of a hull whose ends are alike
 _NEAR = 0.025  # of the box: a point this near another, or a plane, lies on it
 _AT_ZERO = 0.005  # of the half-beam: a centreplane this near 0 was meant to be there
 _SYMMETRIC = 0.93  # the share of a whole hull that has a mirror image; deck gear may have none
+_WHOLLY_SYMMETRIC = 0.995
+_HIGHEST_SHEER = 1.6  # of the depth
 _ON_PLANE = 0.85  # how much of its length and height a half hull has on its centreplane
 _AS_GOOD = 0.03  # scores this near the best are ties
 _UPSIDE_DOWN = 0.55  # the share of the evidence that it takes to overrule "+z is up"
@@ -45,7 +48,8 @@ def stand_upright(triangles: NDArray, known: Placement) -> tuple[NDArray, Placem
     if not size.min() > 1e-6 * size.max():
         raise InputError("it is flat, so it is no hull.")
     up = _axis(known.up) if known.up else None
-    along = _axis(known.bow) if known.bow else int(np.where(np.arange(3) == up, 0, size).argmax())
+    longest = int(np.where(np.arange(3) == up, -1, _bulk(triangles)).argmax())
+    along = _axis(known.bow) if known.bow else longest
     choices = [axis for axis in (Y, X, Z) if axis not in (along, up)]
     across, plane, side = _centreplane(triangles, along, choices, known.half)
     up = 3 - along - across
@@ -66,28 +70,43 @@ def stand_upright(triangles: NDArray, known: Placement) -> tuple[NDArray, Placem
 def bow_evidence(mesh: Mesh) -> float:
     """How strongly an upright hull's shape says that its bow is at the lower x; negative if not.
 
-    A stern is broader at the top, is cut away below, and is lower than the bow. So the upper
-    waterplanes lie further aft than the volume under them.
+    A stern is broader at the top, is cut away below, and is lower than the bow. So the deck's
+    centre is aft of midships, and the upper waterplanes lie further aft than the lower ones.
     """
-    points = scatter(in_unit_box(mesh.triangles))
+    triangles = in_unit_box(mesh.triangles)
+    points = scatter(triangles)
+    depth = np.nanpercentile(highest(points[:, [X]], points[:, Z], (_STATIONS,)), 25)
+    triangles[..., Z] /= depth
+    points = scatter(clip(triangles, Z, _HIGHEST_SHEER))  # masts and houses are no evidence
+    top, keel = (find(points[:, [X]], points[:, Z], (_STATIONS,)) for find in (highest, lowest))
+    points = points[points[:, Z] <= 1]
     width = highest(points[:, [X, Z]], abs(2 * points[:, Y] - 1), (_STATIONS, _WATERLINES))
-    top = highest(points[:, [X]], points[:, Z], (_STATIONS,))
-    keel = lowest(points[:, [X]], points[:, Z], (_STATIONS,))
-    depth = np.nanpercentile(top, 25)  # a superstructure is no part of the evidence
-    width = np.nan_to_num(width[:, : max(round(depth * _WATERLINES), 4)])
-    x = np.linspace(-1, 1, _STATIONS)
-    upper, lower = (part.sum(axis=1) for part in np.array_split(width, 2, axis=1)[::-1])
+    width = np.nan_to_num(width)
+    lower, upper = (part.sum(axis=1) for part in np.array_split(width, 2, axis=1))
+
+    def centre(areas: NDArray) -> float:
+        return float(np.linspace(-1, 1, _STATIONS) @ areas / max(areas.sum(), 1e-9))
 
     def aft_less_fore(values: NDArray, count: int) -> float:
         return float(np.nan_to_num(values[-count:].mean() - values[:count].mean()))
 
-    cues = (  # each over the size that it has in an ordinary ship
-        (x @ upper / upper.sum() - x @ lower / max(lower.sum(), 1e-9)) / 0.06,
+    cues = (  # each over the size at which it is convincing
+        centre(width.max(axis=1)) / 0.06,
+        (centre(upper) - centre(lower)) / 0.06,
         aft_less_fore(width.max(axis=1), 1) / 0.25,
-        aft_less_fore(keel / depth, _STATIONS // 8) / 0.4,
-        -aft_less_fore(top / depth, 2) / 0.3,
+        aft_less_fore(keel, _STATIONS // 8) / 0.8,
+        -aft_less_fore(top, 2) / 0.3,
     )
     return float(np.clip(cues, -1, 1).sum())
+
+
+def _bulk(triangles: NDArray) -> NDArray:
+    """(3,) the size of the box that holds most of the area, which a mast does not stretch."""
+    weights = np.linalg.norm(area_vectors(triangles), axis=1).repeat(3)
+    corners = triangles.reshape(-1, 3)
+    return np.ptp(
+        np.percentile(corners, [8, 92], 0, method="inverted_cdf", weights=weights), axis=0
+    )
 
 
 def _axis(direction: str) -> int:
@@ -106,7 +125,7 @@ def _centreplane(
     points = scatter(unit)
     if not is_half:
         tree = KDTree(points)
-        shares = np.array([_mirrored_share(points, tree, axis) for axis in choices])
+        shares = np.array([_symmetry(points, tree, axis, along) for axis in choices])
         if shares.max() > _SYMMETRIC or is_half is False:
             axis = choices[(shares > shares.max() - _AS_GOOD / 3).argmax()]
             return axis, low[axis] + size[axis] / 2, 0
@@ -122,7 +141,7 @@ def _centreplane(
             is_at_zero = abs(place) < _AT_ZERO * size[axis]
             planes.append((axis, 0.0 if is_at_zero else place, side))
             fits.append(_share_on_plane(view))
-            habits.append(2 * is_at_zero + (axis == choices[0]) + 1.5 * _has_upright_stem(view))
+            habits.append(2 * is_at_zero + (axis == choices[0]))
     if max(fits) < _ON_PLANE and not is_half:
         raise InputError(
             "it has no centreplane, so it is neither a hull nor half of one. A hull must be "
@@ -131,10 +150,17 @@ def _centreplane(
     return planes[np.where(np.array(fits) > max(fits) - _AS_GOOD, habits, -np.inf).argmax()]
 
 
-def _mirrored_share(points: NDArray, tree: KDTree, axis: int) -> float:
+def _symmetry(points: NDArray, tree: KDTree, axis: int, along: int) -> float:
+    """The share of the points that have a mirror image along an axis.
+
+    A crane or a deckhouse may stand to one side, so a body passes if its lower part has them all.
+    """
     images = points[::20].copy()
     images[:, axis] = 1 - images[:, axis]
-    return float(np.isfinite(tree.query(images, distance_upper_bound=_NEAR)[0]).mean())
+    is_matched = np.isfinite(tree.query(images, distance_upper_bound=_NEAR)[0])
+    halves = np.array_split(is_matched[images[:, 3 - axis - along].argsort()], 2)
+    has_whole_half = any(half.mean() > _WHOLLY_SYMMETRIC for half in halves)
+    return float(max(is_matched.mean(), (_SYMMETRIC + _AS_GOOD) * has_whole_half))
 
 
 def _share_on_plane(view: NDArray) -> float:
@@ -143,13 +169,6 @@ def _share_on_plane(view: NDArray) -> float:
     gaps = [np.diff(np.r_[0, np.sort(touching[:, axis]), 1]) for axis in (X, Z)]
     # An open stern or a table's coarse stem may leave the plane for a while in between.
     return float((1 - gaps[0][gaps[0] > _NEAR].sum()) * (1 - gaps[1][[0, -1]].sum()))
-
-
-def _has_upright_stem(view: NDArray) -> float:
-    """From -1 to 1: whether the finer end is taller than it is wide."""
-    ends = [np.ptp(view[abs(view[:, X] - end) < 0.05], axis=0) for end in (0, 1)]
-    _, width, height = min(ends, key=lambda size: size[Y] * size[Z])
-    return float(np.clip(np.log((height + 1e-9) / (width + 1e-9)), -1, 1))
 
 
 def _is_upside_down(triangles: NDArray) -> bool:
