@@ -245,7 +245,7 @@ def test_an_uploaded_hull_is_inferred_overruled_and_towed(page, address, tmp_pat
     page.locator("input[type=file]").first.set_input_files(path)
     page.get_by_text("it states no unit").wait_for()
 
-    for label, value in (("Unit [m]", "0.01"), ("Draft [m]", "1.2")):
+    for label, value in (("Unit", "0.01"), ("Draft", "1.2")):
         page.get_by_role("textbox", name=label).fill(value)
         page.get_by_role("textbox", name=label).press("Enter")
         page.get_by_text("The bow points to +x (inferred)").wait_for()
