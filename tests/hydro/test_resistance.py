@@ -77,13 +77,14 @@ def test_an_open_transom_may_be_raked():
     assert tow(raked, 1.4, 0.3).total == pytest.approx(tow(closed(raked), 1.4, 0.3).total, rel=0.01)
 
 
-def test_a_rudder_adds_friction_and_no_waves():
-    x = np.linspace(0, 3, 9)
-    rudder = from_offsets(101 + x, np.outer(0.1 * x * (3 - x), [1, 1]), np.array([0, 5.0]))
-    bare = tow(wigley(), 6.25, 0.3)
-    fitted = tow(weld(np.concatenate([wigley().triangles, rudder.triangles])), 6.25, 0.3)
-    assert fitted.wave == pytest.approx(bare.wave, rel=1e-3)
-    assert fitted.friction / bare.friction == pytest.approx(1 + 30 / 1487, abs=1e-3)
+@pytest.mark.parametrize("rows", [2, 30])
+def test_a_rudder_adds_friction_and_no_waves(rows):
+    x, z = np.linspace(0, 3, 9), np.linspace(0, 12, rows)  # it pierces the surface
+    rudder = from_offsets(101 + x, np.outer(0.1 * x * (3 - x), np.ones(rows)), z)
+    meshes = wigley(), weld(np.concatenate([wigley().triangles, rudder.triangles]))
+    bare, fitted = (resistance(mesh, 6.25, 9.5, resolution=COARSE)[0] for mesh in meshes)
+    assert fitted.wave == pytest.approx(bare.wave, rel=0.02)
+    assert fitted.friction / bare.friction == pytest.approx(1 + 37.5 / 1487, abs=0.007)
 
 
 def test_a_blunter_run_costs_more_even_without_waves():
