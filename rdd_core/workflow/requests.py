@@ -7,6 +7,7 @@ were. The app's first page imports this module, so it must not import PyTorch or
 import functools
 import tomllib
 from collections.abc import Mapping
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -95,15 +96,24 @@ class Request(BaseModel, frozen=True):
         return self.changed(brief=brief, **{part: None})
 
     def with_brief(self, brief: Brief) -> "Request":
-        """The request with its brief edited. An edited target ends the trial of that target."""
-        if not self.trial:
-            return self.changed(brief=brief)
-        old, new = self.brief.targets, brief.targets
-        edited = {name for name in {*old, *new} if old.get(name) != new.get(name)}
-        targets = {k: v for k, v in self.trial.targets.items() if k not in edited}
-        dropped = tuple(name for name in self.trial.dropped if name not in edited)
-        trial = self.trial.model_copy(update={"targets": targets, "dropped": dropped})
-        return self.changed(brief=brief, trial=trial if targets or dropped or trial.alone else None)
+        """The request with its brief edited. What is edited outranks the trial and the start."""
+        targets, conditions = _edited(self.brief.targets, brief.targets), set[str]()
+        for old, new in zip_longest(_conditions(self.brief), _conditions(brief), fillvalue={}):
+            conditions |= _edited(old, new)
+        trial, start = self.trial, self.start
+        if trial:
+            kept = {name: value for name, value in trial.targets.items() if name not in targets}
+            dropped = tuple(name for name in trial.dropped if name not in targets)
+            trial = trial.model_copy(update={"targets": kept, "dropped": dropped})
+            trial = trial if kept or dropped or trial.alone else None
+        if start:
+            for same in self.domain().rules.alternatives:
+                if conditions.intersection(same):
+                    conditions.update(same)
+            kept = {k: v for k, v in start.conditions.items() if k not in conditions | targets}
+            own_size = start.own_size and not targets
+            start = start.model_copy(update={"conditions": kept, "own_size": own_size})
+        return Request(brief=brief, trial=trial, start=start)
 
     def domain(self) -> "Domain":
         from rdd_core import registry
@@ -179,6 +189,15 @@ def behind(brief: Brief, run_id: str) -> Request:
         except InputError:  # a later version of RDD may refuse what an earlier one ran
             continue
     return Request(brief=brief)
+
+
+def _conditions(brief: Brief) -> list[dict[str, Any]]:
+    return [brief.settings, *(point.conditions for point in brief.points)]
+
+
+def _edited(old: Mapping[str, object], new: Mapping[str, object]) -> set[str]:
+    """The names that are added, removed or given another value."""
+    return {name for name in {*old, *new} if old.get(name) != new.get(name)}
 
 
 def _kept_with(run_id: str) -> list[Request]:

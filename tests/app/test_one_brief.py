@@ -84,6 +84,7 @@ def test_starting_from_a_result_keeps_the_trial_target(app):
 def test_an_edited_target_outranks_the_trial_and_the_start():
     brief = load_brief("airfoil-paper")
     request = Request(brief=brief, trial=Trial(targets={"thickness": 0.1}), start=start("naca2415"))
+    request = request.changed(start=request.start.model_copy(update={"own_size": True}))
     edited = request.with_brief(brief.changed(targets={"thickness": 0.13}))
 
     assert request.combined().targets["thickness"] == 0.1

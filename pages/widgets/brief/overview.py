@@ -83,6 +83,9 @@ def _trial_words(request: Request, trial: Trial) -> str:
 
 def _start_words(domain: Domain, start: StartChoice) -> str:
     words = [start.name]
+    if start.own_size:
+        words.append("at its own size, with the brief's targets set aside")
+    words += _stated(start.conditions, domain.rules.start_fields)
     if start.distance:
         words.append(f"within {format_quantity(start.distance, domain.distance.unit, 3)}")
     if start.hold:

@@ -4,11 +4,12 @@ import numpy as np
 import streamlit as st
 
 from pages.widgets.brief import state
-from pages.widgets.common import cache, fields, frame
+from pages.widgets.common import cache, fields
 from pages.widgets.common.text import escaped
 from pages.widgets.designs import picker
 from rdd_core.domain import Domain
 from rdd_core.reports.words import with_unit
+from rdd_core.workflow import requests
 from rdd_core.workflow.requests import StartChoice
 
 _DISTANCES = (0.125, 0.25, 0.375, 0.5, 0.75, 1, 1.5, 2, 3, 4)  # times the usual distance
@@ -40,7 +41,10 @@ def _picked(domain: Domain, key: str) -> StartChoice | None:
         return state.current().request.start
     if not design:
         return None
-    return StartChoice.of(design).model_copy(update={"own_size": bool(domain.rules.start_fields)})
+    # A preset's size is only an example. A size that the user has asked for comes first.
+    is_preset = state.current().request.brief in requests.presets().values()
+    own_size = is_preset and bool(domain.rules.start_fields)
+    return StartChoice.of(design).model_copy(update={"own_size": own_size})
 
 
 def _settings(domain: Domain, start: StartChoice, key: str) -> dict[str, object]:
@@ -77,13 +81,12 @@ def _conditions(domain: Domain, start: StartChoice, key: str) -> dict[str, objec
     """What belongs to the start itself, in a domain where it has a size and a loading."""
     if not (offered := domain.rules.start_fields):
         return {}
-    typed, chosen = fields.boxes(offered, f"{key}:at", start.conditions), start.conditions
-    with frame.guarded():
-        chosen = {n: v for n, v in fields.read(offered, typed).items() if v != offered[n].default}
+    typed = fields.boxes(offered, f"{key}:at", start.conditions)
     own_size = st.toggle(
         "Keep its own size",
         start.own_size,
         key=f"{key}:own_size",
         help="On: the brief's own targets are set aside. Off: the start is stretched to them.",
     )
+    chosen = {n: v for n, v in fields.read(offered, typed).items() if v != offered[n].default}
     return {"conditions": chosen, "own_size": own_size}
