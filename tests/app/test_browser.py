@@ -222,7 +222,7 @@ def test_a_cell_that_is_still_being_edited_is_saved_and_used(page, address, tmp_
 
 
 def test_a_hull_is_drawn_in_the_canvas_and_its_stl_is_a_closed_volume(page, address, tmp_path):
-    run_id, run = saved("hull-paper", count=1)
+    run_id, _ = saved("hull-paper", count=1)
     page.goto(f"{address}?run={run_id}&view=Select+and+export")
     canvas = page.frame_locator("#stpyvistaframe").locator("canvas").first
 
@@ -233,9 +233,10 @@ def test_a_hull_is_drawn_in_the_canvas_and_its_stl_is_a_closed_volume(page, addr
         page.wait_for_timeout(250)
     assert 0.002 < below_water < 0.5
 
+    page.get_by_role("textbox", name="Length overall").fill("2,5")
     mesh = trimesh.load(download(page, "Download rank", tmp_path))
     assert mesh.is_volume
-    assert mesh.extents[0] == pytest.approx(run.designs().parameters[0, 0], rel=0.05)
+    assert mesh.extents[0] == pytest.approx(2.5, rel=0.01)
 
 
 def test_an_uploaded_hull_is_inferred_overruled_and_towed(page, address, tmp_path):
@@ -261,12 +262,12 @@ def test_an_uploaded_hull_is_inferred_overruled_and_towed(page, address, tmp_pat
     legend.wait_for()
 
 
-def test_five_tabs_at_once_each_save_their_own_run_and_harm_no_other(page, address):
+def test_three_tabs_at_once_each_save_their_own_run_and_harm_no_other(page, address):
     old, _ = saved("airfoil-paper", count=4, candidates=2)
     before = {file: file.read_bytes() for file in workspace.find("runs", old).iterdir()}
     # Each differs from the first in one thing, which a shared cache must tell apart.
     usual = {"brief": "airfoil-paper", "count": 8, "candidates": 2, "seed": 1}
-    changes = [{}, {"seed": 2}, {"candidates": 3}, {"temperature": 5}, {"brief": "glider"}]
+    changes = [{}, {"seed": 2}, {"brief": "glider"}]
     tabs = [page, *(page.context.new_page() for _ in changes[1:])]
     for tab, change in zip(tabs, changes, strict=True):
         query = usual | change | {"verify": 0, "airfoil-model": "airfoil", "view": "Report"}

@@ -5,8 +5,12 @@ import tomllib
 
 import pytest
 
+from pages.widgets.common import fields
+from pages.widgets.designs import downloads
 from rdd_core import jobs, registry
 from rdd_core.briefs.loading import load_brief
+from rdd_core.errors import InputError
+from rdd_core.formats.cells import read_number
 from rdd_core.runtime import storage, workspace
 from rdd_core.workflow import catalogue
 from rdd_core.workflow.briefs import as_problem, find_design
@@ -91,6 +95,36 @@ def test_an_edited_target_outranks_the_trial_and_the_start():
     assert edited.combined().targets["thickness"] == 0.13
     flat = Request(brief=edited.combined())  # as from a saved TOML file
     assert flat.without("start").problem().brief == as_problem(edited.brief).brief
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("250,000", 250_000),
+        ("2.5e5", 250_000),
+        (" 1 250,5", 1250.5),
+        ("0,250", 0.25),
+        ("−.5", -0.5),
+    ],
+)
+def test_numbers_are_read_as_people_type_them_and_shown_so_that_they_read_back(text, number):
+    assert read_number(text, "Chord") == number
+    assert read_number(fields.as_text(number / 3), "Chord") == number / 3
+
+
+@pytest.mark.parametrize("text", ["12 m", "1,2,3", "nan", "1e999", "--1"])
+def test_other_text_is_named(text):
+    with pytest.raises(InputError, match="Chord"):
+        read_number(text, "Chord")
+
+
+def test_an_export_that_fails_says_why(app, monkeypatch):
+    def fail(*arguments):
+        raise InputError("The outline crosses itself.")
+
+    monkeypatch.setattr(downloads, "export_designs", fail)
+    page = app("airfoil-paper", **QUICK).tab("Select and export").press("Download", errors=True)
+    assert "crosses itself" in page.said("error") and not page.at.get("download_button")
 
 
 def test_a_file_that_is_loaded_again_undoes_the_edits(app):

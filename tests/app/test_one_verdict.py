@@ -116,3 +116,9 @@ def test_a_poor_fit_is_a_warning_beside_its_figures(app):
     page = app(BRIEF, "compare").run().set("file_uploader", "Your files", files)
     (warning,) = [each.value for each in page.at.warning if "The fit" in each.value]
     assert "bumped" in warning and "smooth" not in warning
+
+
+@pytest.mark.parametrize("name", registry.BUILT_IN)
+def test_compare_has_no_second_value_for_a_setting_of_the_brief_such_as_kg(name):
+    domain = registry.find(name)
+    assert not domain.views().inspection_fields.keys() & domain.rules.setting_fields.keys()

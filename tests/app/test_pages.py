@@ -114,6 +114,7 @@ def test_choices_outlive_a_page_change_and_stay_in_their_tab(app):
 
 def test_a_link_holds_an_edited_brief_on_every_page(app):
     page = app("airfoil-paper", "brief").run().set("text_input", "Name", "Mine")
+    assert "Changed" in page.said("caption")
     draft = app(None, "brief", query=page.link()).run()
     assert draft.control("text_input", "Name").value == "Mine"
 
@@ -134,7 +135,6 @@ def test_the_editor_gives_back_each_preset_unchanged(brief, app):
     assert len(page.table("about")) == len(as_problem(brief).brief.limits)
     assert set(page.table("Meaning")["Metric"]) == set(as_problem(brief).domain.metrics)
     assert "Changed" not in page.said("caption")
-    assert "Changed" in page.set("text_input", "Name", "Another").said("caption")
 
 
 def test_a_name_stays_text(app):

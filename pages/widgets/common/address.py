@@ -3,7 +3,7 @@
 Streamlit empties the address on a change of page, so the tab keeps these entries and writes them
 back. The sliders add their own.
 
-    run: the saved run or job that Generate shows. It stands for all the others.
+    run: the saved run or job that Generate shows. It stands for the next two.
     brief: a preset's name, or a whole brief, packed.
     changes: the trial targets and the start, packed.
     DOMAIN-model, reward-model: the ids of the chosen models.
@@ -97,7 +97,7 @@ def _entries() -> dict[str, str | None]:
 def _show() -> None:
     query = st.query_params
     for name, value in _entries().items():
-        if value is None or RUN in query:
+        if value is None or (RUN in query and name in (BRIEF, CHANGES)):
             query.pop(name, None)
         elif value != query.get(name):
             query[name] = value

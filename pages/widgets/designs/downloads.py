@@ -109,7 +109,8 @@ def designs(domain: Domain, chosen: Designs, caution: str = "") -> DeltaGenerato
         return File(_stating(size, safe_name(f"{domain.name}-{kind}"), ".zip"), zipped(files))
 
     what = f"{count} designs (.zip)" if count > 1 else safe_name(chosen.names[0]) + exporter.suffix
-    label = escaped(f"Download {what}, {size}" if size else f"Download {what}")
+    stated = size or ("as designed" if exporter.fields and not next(iter(typed.values())) else "")
+    label = escaped(f"Download {what}, {stated}" if stated else f"Download {what}")
     about = "In the format and at the size chosen here."
     with row:
         button(label, make, "download_designs", about, primary=True, messages=messages)
