@@ -14,8 +14,11 @@ from common import arguments, cpu_seconds, seeds, show
 
 import rdd_core as rdd
 from rdd_core.hydro.conditions import Service, speed_of
+from rdd_core.hydro.export import stl_bytes
 from rdd_core.hydro.lines import deck_edge
+from rdd_core.hydro.lofting import loft_net
 from rdd_core.hydro.mesh import Mesh, X, Y
+from rdd_core.hydro.nets import net_mesh
 from rdd_core.hydro.reading import read_hull
 from rdd_core.hydro.resistance import FINE, resistance
 from rdd_core.hydro.vessel import Vessel
@@ -36,12 +39,15 @@ CASES = {
 # The 5415's benchmark keeps the length, the displacement and the dome, and says nothing of KM.
 BENCHMARK_LIMITS = ["km_ratio>=0", "waterplane_ratio>=0", "propeller_ratio>=0"]
 BENCHMARK_DISTANCE = 2.0 * MODEL_5415
+WITH_RUDDER = ("kcs", "kvlcc2")
 GOOD = 0.03
 
 
 def real_ship(folder, case):
     name, scale, draft = CASES[case][:3]
     mesh = read_hull(Path(folder, f"{name}.stl")).mesh
+    if CASES[case][3] and name in WITH_RUDDER:  # a type has none, so it must not be charged one
+        mesh = net_mesh(loft_net(mesh))
     return Vessel(name, Mesh(scale * mesh.vertices, mesh.faces), scale * draft)
 
 
@@ -53,8 +59,6 @@ def brief_of(case, real):
         sizes["volume"] = real.hydrostatics.volume
         targets = {name: float(value) for name, value in sizes.items()}
         return rdd.amended(preset, targets=targets, conditions=conditions)
-    from rdd_core.hydro.export import stl_bytes
-
     brief, distance = rdd.amended("ship", conditions=conditions | {"draft": real.draft}), None
     if case == "from-5415":
         beam = real.hydrostatics.waterline_beam

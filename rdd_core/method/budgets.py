@@ -29,7 +29,7 @@ BEFORE_CORRECTION = Budget(rounds=8, tuning=6, polishing=9, spreading=7)
 """With a verifier, these stages are shorter, to leave time for the correction."""
 
 BEFORE_CENTRING = Budget(rounds=6, tuning=3, polishing=2)
-EACH_CENTRING = Budget(polishing=2.5, step=0.7, spreading=4)
+EACH_CENTRING = Budget(polishing=2, spreading=8)
 CENTRINGS = 3
 """Solvers that hold only near a centre are moved to the best design so often, and it climbs on."""
 

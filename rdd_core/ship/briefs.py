@@ -35,7 +35,7 @@ from rdd_core.ship.regions import REGION_NAMES
 
 DEFAULT_TYPE = "container"
 IMO_LENGTH = 24.0  # [m]; the IS Code applies from here up
-USUAL_DISTANCE = 0.06  # of the beam: how far a start may stray, unless that is stated
+USUAL_DISTANCE = 0.08  # of the beam: how far a start may stray, unless that is stated
 
 DEFAULT_BRIEF = Brief(
     domain="ship",

@@ -32,7 +32,7 @@ from rdd_core.ship.designs import (
     space_of,
 )
 from rdd_core.ship.duty import Duty
-from rdd_core.ship.guide import Guide, first_guide, solve
+from rdd_core.ship.guide import MIDDLE, Guide, first_guide, solve
 from rdd_core.ship.training import ShipTraining, build_dataset
 from rdd_core.ship.verification import ShipVerifier
 
@@ -109,7 +109,8 @@ class Ships(Domain):
     def centred(self, x: Tensor, brief: Brief) -> "Ships":
         guides = self._guides or (self._guide(brief).refined(STANDARD),)
         centre = x[0, : len(SHAPE)].cpu().double().numpy()
-        return Ships((*guides, Guide(guides[0].space, guides[0].duty, centre, STANDARD)))
+        slopes = MIDDLE if self._guides else COARSE  # the first step is long, and needs less care
+        return Ships((*guides, Guide(guides[0].space, guides[0].duty, centre, STANDARD, slopes)))
 
     def usual_distance(self, design: NDArray) -> float:
         return float(f"{briefs.USUAL_DISTANCE * Frame.of(design).beam:.2g}")

@@ -17,13 +17,20 @@ from rdd_core.hydro import imo
 from rdd_core.hydro.resistance import COARSE, Resolution, resistance
 from rdd_core.hydro.water import GRAVITY
 from rdd_core.ship import metrics
+from rdd_core.ship.changes import BREADTH_LEVELS, BREADTH_STATIONS
 from rdd_core.ship.designs import CHANGE, FORM, SHAPE, ShapeSpace, space_of, usual_frame
 from rdd_core.ship.duty import Duty, Loading
 from rdd_core.ship.response import Response, find_response
 
 # The shares of the resistance that are held against a shape, for a move of 1 in one entry. The
 # estimate's error grows with the square of the move, and a search would otherwise seek it out.
-FORM_DOUBT, CHANGE_DOUBT = 1e-3, 4e-4
+FORM_DOUBT, CHANGE_DOUBT = 2e-3, 9e-4
+# And for a second difference of 1 among the changes of breadth. A potential flow would ripple the
+# lines for the last half percent, where a boundary layer and a shipyard would not thank it.
+RIPPLE_COST = 2e-4
+
+# Between COARSE and STANDARD, with most added across the waves, where COARSE's slopes err.
+MIDDLE = Resolution("middle", 40, 10, ahead=8, beside=56, behind=26, strips=20, wake_strips=3)
 
 _STEP = 0.4
 _FROUDE_STEP = 0.004  # to which a borrowed response is rounded
@@ -34,6 +41,7 @@ class Guide:
 
     Args:
         resolution: of the panel method, for the resistance of the centre itself.
+        slopes_resolution: the same, for its response.
         is_borrowing: whether to use the response of the type at its usual proportions.
     """
 
@@ -43,10 +51,11 @@ class Guide:
         duty: Duty,
         centre: NDArray,
         resolution: Resolution,
+        slopes_resolution: Resolution = COARSE,
         is_borrowing: bool = False,
     ) -> None:
         self.space, self.duty, self.centre, self.resolution = space, duty, centre, resolution
-        self._is_borrowing = is_borrowing
+        self._slopes_resolution, self._is_borrowing = slopes_resolution, is_borrowing
 
     def estimate(self, shapes: NDArray, wanted: Collection[str]) -> dict[str, NDArray]:
         """At least those `wanted` metrics that follow from the geometry."""
@@ -69,7 +78,7 @@ class Guide:
         waves = wave * ratios[..., 0]
         totals = waves + (total - wave) * ratios[..., 1]
         if is_cautious:
-            totals *= 1 + self.doubt(shapes)[:, None, None]
+            totals *= 1 + (self.doubt(shapes) + RIPPLE_COST * _ripples(shapes))[:, None, None]
         area, by_area = self._geometry["wetted_area"]
         frictions = friction * (1 + moves @ by_area / area)[:, None, None]
         return self.duty.figures(totals, waves, frictions)
@@ -94,7 +103,7 @@ class Guide:
     def _response(self) -> Response:
         if self._is_borrowing:
             return _usual_response(*_at_usual_size(self.space, self.duty))
-        return find_response(self.space, self.centre, self.duty)
+        return find_response(self.space, self.centre, self.duty, self._slopes_resolution)
 
     @functools.cached_property
     def _geometry(self) -> dict[str, tuple[NDArray, NDArray]]:
@@ -115,6 +124,14 @@ class Guide:
     @functools.cached_property
     def _curves(self) -> list[imo.CrossCurves]:
         return metrics.net_curves(self.space.nets(self.centre[None]), self.duty)
+
+
+def _ripples(shapes: NDArray) -> NDArray:
+    """(n,) the squared second differences of the changes of breadth, along and up the hull."""
+    grid = BREADTH_STATIONS, BREADTH_LEVELS
+    breadths = shapes[:, CHANGE][:, : np.prod(grid)].reshape(-1, *grid)
+    along, up = (np.diff(breadths, 2, axis) ** 2 for axis in (1, 2))
+    return along.sum(axis=(1, 2)) + up.sum(axis=(1, 2))
 
 
 def solve(space: ShapeSpace, shape: NDArray, duty: Duty, resolution: Resolution) -> NDArray:
@@ -145,7 +162,7 @@ def first_guide(space: ShapeSpace, duty: Duty, centre: bytes) -> Guide:
     """
     shape = np.frombuffer(centre)
     is_borrowing = not (space.parent or space.frame.regions or shape.any())
-    return Guide(space, duty, shape, COARSE, is_borrowing)
+    return Guide(space, duty, shape, COARSE, is_borrowing=is_borrowing)
 
 
 def _at_usual_size(space: ShapeSpace, duty: Duty) -> tuple[ShapeSpace, Duty]:
@@ -165,4 +182,4 @@ def _at_usual_size(space: ShapeSpace, duty: Duty) -> tuple[ShapeSpace, Duty]:
 
 @functools.lru_cache(maxsize=16)
 def _usual_response(space: ShapeSpace, duty: Duty) -> Response:
-    return find_response(space, np.zeros(len(SHAPE)), duty)
+    return find_response(space, np.zeros(len(SHAPE)), duty, COARSE)

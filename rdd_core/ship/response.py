@@ -4,17 +4,24 @@ The quadratic follows from the slopes of the drags' roots; see `hydro.sensitivit
 """
 
 import functools
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rdd_core.errors import InputError
+from rdd_core.hydro.mesh import Mesh
 from rdd_core.hydro.nets import net_mesh
+from rdd_core.hydro.resistance import Resolution
 from rdd_core.hydro.sensitivity import FlowError, linearise
+from rdd_core.runtime.threads import thread_count
 from rdd_core.ship.designs import SHAPE, ShapeSpace
 from rdd_core.ship.duty import Duty
 
+_MOST_THREADS = 4  # each must solve the hull itself, and much of the work holds Python's lock
 _STEP = 0.25  # of an entry of a shape
 _FURTHEST = 0.002  # of the length: a step is shortened to this, as `linearise` needs
 
@@ -43,7 +50,9 @@ class Response:
         return np.moveaxis(self.curves, -2, 0).reshape(len(SHAPE), -1)
 
 
-def find_response(space: ShapeSpace, centre: NDArray, duty: Duty) -> Response:
+def find_response(
+    space: ShapeSpace, centre: NDArray, duty: Duty, resolution: Resolution
+) -> Response:
     """The response about a shape, from a small step in each of its free entries.
 
     Raises:
@@ -59,15 +68,32 @@ def find_response(space: ShapeSpace, centre: NDArray, duty: Duty) -> Response:
     slopes = np.zeros((len(duty.loadings), len(duty.shares), 2, len(SHAPE)), np.float32)
     curves = np.zeros((*slopes.shape, len(SHAPE)), np.float32)
     for point, loading in enumerate(duty.loadings):
-        try:
-            band = linearise(net_mesh(net, 1), variants, **duty.arguments(loading))
-        except FlowError as error:
-            raise InputError(f"The panel method fails on this hull. {error}") from None
-        for speed, found in enumerate(band):
-            for part, roots in enumerate((found.wave, found.other)):
+        arguments = duty.arguments(loading) | {"resolution": resolution}
+        for speed, parts in enumerate(_roots(net_mesh(net, 1), variants, arguments)):
+            for part, roots in enumerate(parts):
                 own, *others = roots / np.linalg.norm(roots[0])
                 changes = np.zeros((len(SHAPE), len(own)))
                 changes[space.is_free] = (others - own) / (shares * steps)[:, None]
                 slopes[point, speed, part] = changes @ own
                 curves[point, speed, part] = changes @ changes.T
     return Response(slopes, curves)
+
+
+def _roots(
+    mesh: Mesh, variants: Sequence[Mesh], arguments: dict[str, Any]
+) -> list[tuple[NDArray, NDArray]]:
+    """At each speed, the roots of the waves and of the rest. Threads share out the variants."""
+    size = -(-len(variants) // min(thread_count(), _MOST_THREADS))
+    batches = [variants[first : first + size] for first in range(0, len(variants), size)]
+    try:
+        with ThreadPoolExecutor(len(batches)) as pool:
+            found = list(pool.map(functools.partial(linearise, mesh, **arguments), batches))
+    except FlowError as error:
+        raise InputError(f"The panel method fails on this hull. {error}") from None
+    return [
+        (
+            np.vstack([at_speed[0].wave[:1], *(each.wave[1:] for each in at_speed)]),
+            np.vstack([at_speed[0].other[:1], *(each.other[1:] for each in at_speed)]),
+        )
+        for at_speed in zip(*found, strict=True)
+    ]
