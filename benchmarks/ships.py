@@ -103,14 +103,14 @@ def measure(folder, case, seed, options):
     seconds, brief, best = cpu_seconds() - began, run.problem.brief, run.table.iloc[0]
     found = run.problem.domain.views().vessel(run.designs([0]).parameters[0], brief, case)
     speed = speed_of(brief.points[0].conditions, real.hydrostatics.lwl)
-    speeds, service = speed * np.array([1, 0.9, 1.1]), Service.of(brief.settings)
+    shares = [1, 0.9, 1.1] if case == "from-kcs" else [1]
+    speeds, service = speed * np.array(shares), Service.of(brief.settings)
     changes = fine(found, speeds, service) / fine(real, speeds, service) - 1
     ours, theirs, start = found.hydrostatics, real.hydrostatics, run.record.start
     return {
         "Case": case,
         "At the speed": f"{changes[0]:+.1%}",
-        "10% under": f"{changes[1]:+.1%}",
-        "10% over": f"{changes[2]:+.1%}",
+        "10% under, over": ", ".join(f"{change:+.1%}" for change in changes[1:]),
         "Objective claimed": f"{best['estimate'] / start.estimate - 1:+.1%}" if start else "",
         "Verified": f"{best['objective'] / start.objective - 1:+.1%}" if start else "",
         "Estimate's error": f"{best['estimate'] / best['objective'] - 1:+.1%}",
@@ -131,5 +131,6 @@ if __name__ == "__main__":
     parser.add_argument("--out", help="a folder to keep the runs in")
     options = parser.parse_args()
     chosen = seeds(options)
-    rows = [measure(options.folder, case, s, options) for case in options.cases for s in chosen]
-    show("Resistance against the real hull's", rows)
+    for case in options.cases:
+        rows = [measure(options.folder, case, seed, options) for seed in chosen]
+        show("Resistance against the real hull's", rows)

@@ -229,8 +229,8 @@ class Views(ABC):
         """The designs in 3D with the flow at the brief's first point. It may take some seconds."""
         return None
 
-    def change_scene(self, designs: Designs, brief: Brief) -> str | None:
-        """Like `scene`, coloured by how far each design has moved from the brief's start."""
+    def change_scene(self, designs: Designs, brief: Brief) -> Scene | None:
+        """The designs in 3D, coloured by how far each has moved from the brief's start."""
         return None
 
     @abstractmethod

@@ -107,25 +107,30 @@ class Changes:
         if not self.is_free.any():
             raise InputError("The frozen regions leave no part of the hull free to change.")
 
-    def admit(self, wishes: ArrayLike) -> NDArray:
-        """Coefficients (n, k) near these, within -1 to 1, the distance and the parent's volume."""
-        coefficients = np.clip(np.atleast_2d(wishes), -1.0, 1.0) * self.is_free
+    def admit(self, wishes: ArrayLike, is_used: ArrayLike = True) -> NDArray:
+        """Coefficients (n, k) near these, within -1 to 1, the distance and the parent's volume.
+
+        Args:
+            is_used: (k,) False for any more modes that must stay at 0.
+        """
+        is_free = np.logical_and(self.is_free, is_used)
+        coefficients = np.clip(np.atleast_2d(wishes), -1.0, 1.0) * is_free
         # Mending the volume adds distance and shrinking spoils the volume, each time much less.
         rows = np.arange(len(coefficients))
         for _ in range(3):
             tried = coefficients[rows]
             if self.hold_volume:
-                tried = self._mend_volume(tried)
+                tried = self._mend_volume(tried, is_free)
             reach = self.distances(tried) / (DISTANCE_MARGIN * self.distance)
             excess = np.maximum(reach, np.abs(tried).max(axis=1))
             coefficients[rows] = tried / np.maximum(excess, 1)[:, None]
             rows = rows[excess > _SETTLED]
         return coefficients
 
-    def _mend_volume(self, coefficients: NDArray) -> NDArray:
+    def _mend_volume(self, coefficients: NDArray, is_free: NDArray) -> NDArray:
         """One step of Newton's method towards the parent's volume, by the shortest way."""
         slope, curve = self._volume_expansion
-        way, bend = slope * self.is_free, coefficients @ curve
+        way, bend = slope * is_free, coefficients @ curve
         if not way.any():
             return coefficients
         gain = ((slope + bend) * coefficients).sum(axis=1)

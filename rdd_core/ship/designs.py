@@ -33,7 +33,7 @@ FULLNESS = len(parameters.NAMES)
 FORM, CHANGE = slice(FULLNESS + 1), slice(FULLNESS + 1, len(SHAPE))
 
 FULLNESS_RANGE = 0.1  # of the volume, either way, where a brief leaves that to the search
-TYPE_REACH = 0.02  # of the beam: how far a change may move one of RDD's own forms
+TYPE_REACH = 0.0025  # of the length: how far a change may move one of RDD's own forms
 USUAL_LENGTHS = {  # [m]
     "container": 230.0,
     "tanker": 250.0,
@@ -99,7 +99,7 @@ def type_frame(
 ) -> Frame:
     """The frame of one of RDD's types at these dimensions."""
     sizes = length, beam, depth, draft, volume
-    return Frame.of(np.array(Frame(KINDS.index(kind), 0, *sizes, TYPE_REACH * beam)))
+    return Frame.of(np.array(Frame(KINDS.index(kind), 0, *sizes, TYPE_REACH * length)))
 
 
 def usual_frame(kind: str) -> Frame:
@@ -164,14 +164,21 @@ class ShapeSpace:
     def is_free(self) -> NDArray:
         """(len(SHAPE),) whether each entry of a shape can move the hull.
 
-        A form parameter moves the whole hull, so it is fixed if any region is frozen.
+        A form parameter moves the whole hull, so it is fixed if any region is frozen. A form that
+        is free slides its own sections, and shifts on top of that would give it shoulders.
         """
         is_free = np.zeros(len(SHAPE), bool)
         is_free[CHANGE] = self.changes.is_free
         if not self.parent and not self.frame.regions:
             kind = TYPES[self.frame.kind]
             is_free[FORM] = [*(kind.high > kind.low), True]
+            is_free &= [not name.startswith("change_shift") for name in SHAPE]
         return is_free
+
+    def admit(self, shapes: NDArray) -> NDArray:
+        """The shapes with their changes within the frame's reach, and at its volume."""
+        changes = self.changes.admit(shapes[:, CHANGE], self.is_free[CHANGE])
+        return np.hstack([shapes[:, FORM], changes])
 
     def nets(self, shapes: NDArray) -> NDArray:
         """(n, rows, columns, 3) B-spline nets [m]."""

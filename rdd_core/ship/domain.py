@@ -19,7 +19,6 @@ from rdd_core.hydro.resistance import COARSE, STANDARD
 from rdd_core.runtime.progress import OnProgress, silent
 from rdd_core.ship import briefs, metrics, store
 from rdd_core.ship.designs import (
-    CHANGE,
     FULLNESS,
     KINDS,
     PARAMETERS,
@@ -185,8 +184,7 @@ def _conformed(designs: NDArray, brief: Brief) -> NDArray:
     is_free = space.is_free.copy()
     is_free[FULLNESS] &= briefs.frees_volume(brief)
     shapes = np.where(is_free, np.clip(designs[:, : len(SHAPE)], -1, 1), fixed)
-    shapes[:, CHANGE] = space.changes.admit(shapes[:, CHANGE])
-    return joined(shapes, frame)
+    return joined(space.admit(shapes), frame)
 
 
 def _exact(

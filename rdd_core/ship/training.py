@@ -37,7 +37,7 @@ def build_dataset() -> Dataset:
         shapes[:, CHANGE] = _smooth_changes(SHIPS_OF_EACH_TYPE, rng)
         sizes = kind.sample_dimensions(SHIPS_OF_EACH_TYPE, rng, USUAL_LENGTHS[name])
         ships = joined(shapes, usual_frame(name))
-        ships[:, _SIZES] = np.column_stack([sizes, TYPE_REACH * sizes[:, 1]])
+        ships[:, _SIZES] = np.column_stack([sizes, TYPE_REACH * sizes[:, 0]])
         designs.append(ships)
     ships = rng.permutation(np.vstack(designs)).astype(np.float32).astype(float)
     note = (

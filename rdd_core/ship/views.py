@@ -1,13 +1,14 @@
 """Showing, reading and writing ships."""
 
-from collections.abc import Iterator, Mapping
-from functools import partial
+import math
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 from plotly.graph_objects import Figure
 
 from rdd_core.briefs.schema import Brief
+from rdd_core.fields import Field
 from rdd_core.formats.files import Upload
 from rdd_core.hydro import export, figures, scene
 from rdd_core.hydro.cad_export import cad_bytes
@@ -26,29 +27,44 @@ from rdd_core.views import Designs, Exporter, Panel, Scene
 
 _EXPORT_FINENESS = 4
 _MOST_COLOURED = 4
+_LENGTH = {"length": Field("Length overall", "m", None, 0.02, 1e4, "To scale to; else as designed")}
+_FINENESS = {
+    "fineness": Field("Fineness", "", 1.0, 0.25, 4, "Edges shorten in proportion, for a type")
+}
 
 
 def _net(design: NDArray) -> NDArray:
     return space_of(Frame.of(design)).nets(design[None, : len(SHAPE)])[0]
 
 
-def _mesh(design: NDArray) -> Mesh:
-    return space_of(Frame.of(design)).mesh(design[: len(SHAPE)], _EXPORT_FINENESS)
+def _scale(design: NDArray, options: Mapping[str, float]) -> float:
+    length = Frame.of(design).length
+    return options.get("length", length) / length
 
 
-def _cad(kind: str, design: NDArray, name: str, options: Mapping[str, float]) -> bytes:
-    return cad_bytes(_net(design), kind, name)
+def _from_mesh(label: str, suffix: str, write: Callable[[Mesh], bytes]) -> Exporter:
+    def write_design(design: NDArray, name: str, options: Mapping[str, float]) -> bytes:
+        fineness = math.ceil(_EXPORT_FINENESS * options.get("fineness", 1))
+        mesh = space_of(Frame.of(design)).mesh(design[: len(SHAPE)], fineness)
+        return write(Mesh(_scale(design, options) * mesh.vertices, mesh.faces))
+
+    return Exporter(label, suffix, write_design, _LENGTH | (_FINENESS if suffix == ".stl" else {}))
+
+
+def _from_net(label: str, kind: str) -> Exporter:
+    def write_design(design: NDArray, name: str, options: Mapping[str, float]) -> bytes:
+        return cad_bytes(_scale(design, options) * _net(design), kind, name)
+
+    return Exporter(label, f".{kind}", write_design, _LENGTH)
 
 
 class ShipViews(GeometryViews):
     exporters = {
-        "stl": Exporter("Mesh (.stl)", ".stl", lambda x, *_: export.stl_bytes(_mesh(x))),
-        "step": Exporter("NURBS solid (.step)", ".step", partial(_cad, "step")),
-        "iges": Exporter("NURBS surfaces (.iges)", ".iges", partial(_cad, "iges")),
-        "offsets": Exporter(
-            "Table of offsets (.csv)", ".csv", lambda x, *_: export.offsets_csv(_mesh(x))
-        ),
-        "dxf": Exporter("Lines plan (.dxf)", ".dxf", lambda x, *_: export.dxf_bytes(_mesh(x))),
+        "stl": _from_mesh("Mesh (.stl)", ".stl", export.stl_bytes),
+        "step": _from_net("NURBS solid (.step)", "step"),
+        "iges": _from_net("NURBS surfaces (.iges)", "iges"),
+        "offsets": _from_mesh("Table of offsets (.csv)", ".csv", export.offsets_csv),
+        "dxf": _from_mesh("Lines plan (.dxf)", ".dxf", export.dxf_bytes),
     }
 
     def vessel(self, design: NDArray, brief: Brief, name: str) -> Vessel:
@@ -61,7 +77,7 @@ class ShipViews(GeometryViews):
     def flow_scene(self, designs: Designs, brief: Brief) -> Scene:
         return super().flow_scene(designs, _at_one_speed(designs, brief))
 
-    def change_scene(self, designs: Designs, brief: Brief) -> str | None:
+    def change_scene(self, designs: Designs, brief: Brief) -> Scene | None:
         if (start := start_of(brief)) is None:
             return None
         before, frame = vessel_of(start, brief), Frame.of(afloat(start[None], brief)[0])
@@ -73,7 +89,10 @@ class ShipViews(GeometryViews):
         if not changed:
             return None
         moves = [_outward_moves(before.mesh, vessel.mesh) for vessel in changed]
-        return scene.coloured_scene(changed, moves, "Moved outward [m]")
+        names = ", ".join(vessel.name for vessel in changed)
+        caption = f"{names}: red is fuller than the start, and blue is finer."
+        page = scene.coloured_scene(changed, moves, "Moved outward [m]")
+        return Scene("The change", page, caption)
 
     def inspect(
         self, designs: Designs, brief: Brief, options: Mapping[str, float]

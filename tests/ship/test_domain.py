@@ -18,13 +18,17 @@ from rdd_core.formats.files import Upload
 from rdd_core.hydro.hydrostatics import hydrostatics
 from rdd_core.hydro.mesh import X, Z
 from rdd_core.hydro.reading import read_hull
+from rdd_core.hydro.resistance import COARSE
 from rdd_core.hydro.water import KNOT
 from rdd_core.ship import store
 from rdd_core.ship.briefs import frame_of
 from rdd_core.ship.designs import SHAPE, Frame, joined, space_of, usual_frame
 from rdd_core.ship.duty import Duty
+from rdd_core.ship.guide import solve
 from rdd_core.simulation.simulators import Command
+from rdd_core.views import Designs
 from rdd_core.workflow import briefs
+from rdd_core.workflow.export import export_designs
 
 SHIPS = registry.find("ship")
 PARENT = np.zeros(len(SHAPE))
@@ -128,11 +132,12 @@ def improved(cutter, tmp_path_factory):
     return folder
 
 
-def test_a_start_is_improved(improved):
+def test_a_start_is_improved_by_about_what_is_claimed(improved):
     run = rdd.load(improved)
     best, start = run.table.iloc[0], run.record.start
     assert run.table["feasible"].all() and best["verification"] == "verified"
-    assert best["objective"] < 0.99 * start.objective
+    verified, claimed = best["objective"] / start.objective, best["estimate"] / start.estimate
+    assert verified < 0.99 and claimed == pytest.approx(verified, abs=0.02)
 
 
 def test_a_started_run_exports_anywhere_and_keeps_what_it_must(improved, tmp_path, monkeypatch):
@@ -151,7 +156,16 @@ def test_a_started_run_exports_anywhere_and_keeps_what_it_must(improved, tmp_pat
     x, z = before.vertices[:, X], before.vertices[:, Z]
     assert moves.max() > 0.1 and not moves[(x > 61) | (z > frame.depth)].any()
     assert 0.1 < run.table["distance"][0] <= 0.6
-    assert "Moved outward" in SHIPS.views().change_scene(run.designs([0]), run.record.brief)
+    assert "Moved outward" in SHIPS.views().change_scene(run.designs([0]), run.record.brief).page
+
+
+@pytest.mark.parametrize("format", ["stl", "offsets"])
+def test_an_export_at_another_length_reads_back_to_scale(format):
+    design = conformed(briefs.as_problem("cutter"), 1).double().numpy()
+    files = export_designs("ship", Designs(["model"], design), format, {"length": 12.7})
+    mesh = read_hull(Upload(*files.popitem())).mesh
+    assert mesh.size[X] == pytest.approx(12.7, rel=0.005)
+    assert hydrostatics(mesh, 0.48).volume == pytest.approx(4.488, rel=0.01)
 
 
 def test_a_start_needs_its_draft_and_the_regions_that_it_freezes(cutter):
@@ -160,6 +174,19 @@ def test_a_start_needs_its_draft_and_the_regions_that_it_freezes(cutter):
         briefs.started(rdd.amended("ship", conditions={"unit": 0.001}), path)
     with pytest.raises(InputError, match="dome"):
         briefs.started(rdd.amended("ship", conditions=conditions | {"freeze_dome": 1}), path)
+
+
+def test_the_guide_follows_the_solver_and_the_geometry():
+    problem = briefs.as_problem("ship")
+    x, space = conformed(problem, 4), space_of(frame_of(problem.brief))
+    quick, exact = (problem.measure(x, level) for level in (Fidelity.FAST, Fidelity.FINAL))
+    for name in ("km_ratio", "waterplane_ratio", "deck_ratio"):
+        assert_allclose(quick[name], exact[name], atol=0.006)
+    assert (quick["band_resistance"] > exact["band_resistance"]).all()
+    duty = Duty.of(problem.brief, space)
+    solved = [solve(space, row[: len(SHAPE)], duty, COARSE)[0, 0, 0] for row in x.double().numpy()]
+    guessed = problem.measure(x, Fidelity.FINAL, ["resistance"])["resistance"]
+    assert_allclose(guessed, solved, rtol=0.04)
 
 
 def test_a_simulator_is_given_each_hull_as_a_file(tmp_path):

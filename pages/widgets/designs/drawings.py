@@ -1,7 +1,7 @@
 """Showing what a domain's `Views` draw: panels, thumbnails and the 3D scene."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -10,11 +10,12 @@ from plotly.graph_objects import Figure
 
 from pages.widgets.common import cache, frame
 from pages.widgets.common.text import escaped, number_column
+from rdd_core.briefs.schema import Brief
 from rdd_core.domain import Domain
 from rdd_core.plots import palette
 from rdd_core.problems.problem import Problem
 from rdd_core.reports import charts
-from rdd_core.views import Designs, Panel
+from rdd_core.views import Designs, Panel, Scene
 
 MOST = 8
 """Designs in one drawing: as many as there are colours."""
@@ -74,12 +75,28 @@ def scene(problem: Problem, designs: Designs, key: str) -> bool:
 
 def flow_scene(problem: Problem, designs: Designs, key: str) -> None:
     """The flow round the designs, if the domain can show it."""
-    made, views = cache.token("flow", problem.brief, designs), problem.domain.views()
-    with frame.guarded(), st.spinner("Drawing the flow"):
-        if found := cache.remembered(made, lambda: views.flow_scene(designs, problem.brief)):
+    _titled_scene("flow", problem.domain.views().flow_scene, problem, designs, key)
+
+
+def change_scene(problem: Problem, designs: Designs, key: str) -> bool:
+    """How the designs differ from the problem's start; and whether the domain can show that."""
+    return _titled_scene("change", problem.domain.views().change_scene, problem, designs, key)
+
+
+def _titled_scene(
+    subject: str,
+    make: Callable[[Designs, Brief], Scene | None],
+    problem: Problem,
+    designs: Designs,
+    key: str,
+) -> bool:
+    made, found = cache.token(subject, problem.brief, designs), None
+    with frame.guarded(), st.spinner(f"Drawing the {subject}"):
+        if found := cache.remembered(made, lambda: make(designs, problem.brief)):
             st.markdown(f"**{escaped(found.title)}**")
             _viewer(found.page, key, height=460)
             st.caption(escaped(found.caption))
+    return bool(found)
 
 
 def _viewer(page: str, key: str, height: int = 380) -> None:

@@ -6,6 +6,7 @@ from pages.widgets.common import cache, frame
 from pages.widgets.common.text import counted, escaped
 from pages.widgets.designs import downloads, drawings, picker, shortcuts, verdict
 from pages.widgets.runs import saving, selection, table
+from rdd_core.problems.problem import Problem
 from rdd_core.reports import charts
 from rdd_core.reports.series import Series
 from rdd_core.results.run import Run
@@ -59,6 +60,19 @@ def _selected(each: Series) -> None:
         if each.run.record.start and (fit := each.run.record.start.fit) is not None:
             unit = escaped(problem.domain.distance.unit)
             st.caption(f"The model's own image of the start lies {fit:.2g} {unit} from it.")
+        _before_and_after(problem, each.run.designs(rows[:1]), origin)
+
+
+def _before_and_after(problem: Problem, design: Designs, origin: Designs) -> None:
+    if drawings.change_scene(problem, design, "change") and st.toggle(
+        "Show the waves, before and after",
+        key="waves",
+        persist_state="session",
+        help="Of the start and the first selected design, side by side. It takes some seconds.",
+    ):
+        pair = picker.joined([origin, design])
+        assert pair
+        drawings.flow_scene(problem, pair, "waves-scene")
 
 
 def _actions(each: Series, rows: list[int]) -> None:
