@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import torch
 import trimesh
-from common import arguments, cases, cpu_seconds, seeds, show
+from common import SHIP_D, arguments, cpu_seconds, seeds, show
 
 import rdd_core as rdd
 from rdd_core.airfoil import dataset, sweeps, xfoil
@@ -64,7 +64,7 @@ def human_powered_aircraft(run):
 
 
 def glider(run):
-    return run.table.loc[0, ["ld@cruise", "ld@thermal", "thickness"]].to_dict()
+    return run.table.loc[0, ["ld@cruise", "ld@thermal", "cd@fast", "thickness"]].to_dict()
 
 
 def wind_turbine(run):
@@ -131,7 +131,7 @@ def figures(name, seed, keep):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("presets", nargs="*", default=cases())
+    parser.add_argument("presets", nargs="*", default=[*CHECKS, *sorted(SHIP_D.values())])
     parser.add_argument("--keep", type=Path, help="a folder for the runs")
     options = parser.parse_args()
     chosen = seeds(options)

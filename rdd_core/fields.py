@@ -21,6 +21,7 @@ class Metric:
         relative: margin and tolerance are fractions of the limit or target.
         source: where it comes from, if from neither the domain's solvers nor geometry.
         solver: the solver that always gives it, if that is none of the domain's usual ones.
+        beside: a metric that results also show when this one is an objective.
         low, high: the range that is modelled. A limit or a target outside it is a mistake.
     """
 
@@ -34,6 +35,7 @@ class Metric:
     relative: bool = False
     source: str = ""
     solver: str = ""
+    beside: str = ""
     low: float = -math.inf
     high: float = math.inf
 

@@ -22,7 +22,7 @@ from rdd_core.workflow.briefs import as_problem, find_design
 
 @pytest.fixture(scope="module")
 def run():
-    brief = rdd.amended("airfoil", require=["cm>=-0.15"])
+    brief = rdd.amended("airfoil", require=["cm>=-0.15"], conditions={"band": 0})
     return rdd.generate(brief, count=24, candidates=4, seed=1, verify=0)
 
 
@@ -66,7 +66,8 @@ def test_without_the_verifiers_figure_to_beat_both_figures_are_estimates(run, us
 
 @pytest.mark.parametrize("start_fails", [True, False])
 def test_a_start_is_compared_by_a_solver_that_has_both_designs(start_fails, use_verifier):
-    run = rdd.generate(rdd.started("airfoil", "naca2412"), count=4, candidates=4, verify=0)
+    brief = rdd.started(rdd.amended("airfoil", conditions={"angle": 0, "band": 0}), "naca2412")
+    run = rdd.generate(brief, count=4, candidates=4, verify=0)
     domain, start = run.problem.domain, run.problem.start(torch.device("cpu"))[0]
 
     def fails(design):
@@ -93,7 +94,9 @@ def test_compared_designs_get_the_verifiers_verdict(run, use_verifier):
 
 
 def test_a_verified_front_has_no_unverified_member(use_verifier):
-    run = rdd.generate(rdd.amended("airfoil", maximize=["cl"], minimize=["cd"]), count=30, verify=0)
+    run = rdd.generate(
+        rdd.amended("airfoil-paper", maximize=["cl"], minimize=["cd"]), count=30, verify=0
+    )
     domain = run.problem.domain
     use_verifier(domain, answering(domain, lambda found: {"cd": found["cd"] + 1}))
     verified = verify(run, 4, silent)

@@ -172,7 +172,8 @@ def test_an_unreachable_target_is_a_miss_with_the_nearest_value():
 
 
 def test_a_start_is_improved_at_equal_thickness_and_lift_within_the_distance():
-    run = rdd.generate(rdd.started("airfoil", "NACA 2412", 0.006), count=20, verify=0)
+    brief = rdd.started(rdd.amended("airfoil", conditions={"angle": 0}), "NACA 2412", 0.006)
+    run = rdd.generate(brief, count=20, verify=0)
     best, start = run.table.iloc[0], run.record.start.metrics
     assert best["feasible"] and best["distance"] <= 0.006 and best["cd"] < start["cd"]
     assert best[["cl", "thickness"]].tolist() == pytest.approx(
@@ -225,7 +226,7 @@ def test_the_u_net_is_guided_and_fine_tuned_like_the_mlp(tmp_path):
 
 def test_xgboost_guides_but_physics_gives_the_figures(tmp_path):
     folder, fitted = rdd.fit("airfoil", trees=40, learning_rate=0.3, split="family", out=tmp_path)
-    assert fitted.card["columns"]["ld"]["r2"] > 0.85
+    assert fitted.card["columns"]["band_ld"]["r2"] > 0.85
     run = rdd.generate(count=20, reward=str(folder), verify=0)
     assert run.record.guide.startswith("XGBoost") and set(run.table["solver"]) == {
         "NeuralFoil xxxlarge"

@@ -20,7 +20,7 @@ NETWORKS = {
     Fidelity.FAST: ("large", "xlarge", "xxlarge"),
     Fidelity.FINAL: ("xxxlarge",),
 }
-SUCTION_METRICS = frozenset({"cp_min", "mach_critical", "cavitation_speed"})
+SUCTION_METRICS = frozenset({"cp_min", "mach_critical", "mach_margin", "cavitation_speed"})
 STALL_METRICS = frozenset({"cl_max", "stall_margin"})
 
 _SECONDS = {"medium": 1.5e-6, "large": 2.8e-6, "xlarge": 3.5e-6, "xxlarge": 9e-6, "xxxlarge": 35e-6}
@@ -59,20 +59,23 @@ class _Cases:
 
     def guess(self) -> tuple[Tensor, Tensor]:
         """(n, k) the angles that thin-airfoil theory gives for the points' lifts; (k,) those."""
-        lifts = _row(self.sections, [point.cl or 0 for point in self.points])
-        slopes = _row(self.sections, [LIFT_SLOPE * p.flow.compressibility for p in self.points])
+        lifts = row(self.sections, [point.cl or 0 for point in self.points])
+        slopes = row(self.sections, [LIFT_SLOPE * p.flow.compressibility for p in self.points])
         shapes, tilt = self.shapes()
         return geometry.zero_lift_angle(shapes) - tilt + lifts / slopes, lifts
 
     def least_pressure(self, angles: Tensor, lifts: Tensor) -> Tensor:
         """(n, k) Cp,min, or as many as there are angles if there is one point."""
         shapes, tilt = self.shapes()
-        machs = _row(angles, [point.flow.mach for point in self.points])
+        machs = row(angles, [point.flow.mach for point in self.points])
         cases = (angles + tilt, lifts * (1 - machs**2).sqrt())
         each_shape = (shapes.shape[0] * shapes.shape[1], angles.shape[1] // shapes.shape[1])
         rows = (values.reshape(each_shape) for values in cases)
         peaks = suction.least_pressure(shapes.flatten(0, 1), *rows)
         return suction.compressed(peaks.view_as(angles), machs)
+
+
+_SolveCases = Callable[[_Cases, Tensor], dict[str, Tensor]]
 
 
 def at_points(
@@ -117,7 +120,7 @@ def at_points(
         ratios = torch.stack([side["cl"] / side["cd"] for side in sides])
         found["ld_sensitivity"] = (ratios / found["ld"] - 1).abs().amax(0)
     if not STALL_METRICS.isdisjoint(wanted):
-        found["cl_max"], stall_angle = _stalls(cases, solve if "cl_max" in wanted else rough)
+        found["cl_max"], stall_angle = _stalls(cases, rough, solve if "cl_max" in wanted else None)
         found["stall_margin"] = stall_angle - found["angle"]
     return found
 
@@ -149,7 +152,7 @@ def cost(points: Sequence[OperatingPoint], wanted: Collection[str], fidelity: Fi
         seconds += _MAPPING_SECONDS * len(points)
     if not STALL_METRICS.isdisjoint(wanted):
         sweeps = len(set(_sweep_leaders(points)))
-        seconds += sweeps * len(_STALL_ANGLES) * (solve if "cl_max" in wanted else rough)
+        seconds += sweeps * (len(_STALL_ANGLES) * rough + 3 * solve * ("cl_max" in wanted))
     return seconds
 
 
@@ -173,8 +176,9 @@ def derived(metrics: dict[str, Tensor], points: Sequence[OperatingPoint]) -> dic
             rise = metrics[name][:, column] - metrics[name][:, edge.angle_of]
             found[over_band][:, edge.angle_of] += _EDGE_WEIGHT * rise
     if "cp_min" in found:
-        machs, depths = _row(cl, [p.flow.mach for p in points]), _row(cl, [p.depth for p in points])
+        machs, depths = row(cl, [p.flow.mach for p in points]), row(cl, [p.depth for p in points])
         found["mach_critical"] = suction.critical_mach(found["cp_min"], machs)
+        found["mach_margin"] = found["mach_critical"] - machs
         found["cavitation_speed"] = suction.cavitation_speed(found["cp_min"], depths)
     angle, none = found["angle"], torch.zeros_like(cl[:, 0])
     changes = [
@@ -190,7 +194,7 @@ def derived(metrics: dict[str, Tensor], points: Sequence[OperatingPoint]) -> dic
     }
 
 
-def _row(like: Tensor, values: Sequence[float]) -> Tensor:
+def row(like: Tensor, values: Sequence[float]) -> Tensor:
     """The values beside a tensor. Filling them in does not wait for a GPU, as copying would."""
     return torch.stack([like.new_full((), value) for value in values])
 
@@ -205,7 +209,7 @@ def _flap_trials(point: OperatingPoint, fidelity: Fidelity) -> list[float]:
 
 def _best_flap(sections: Tensor, point: OperatingPoint, fidelity: Fidelity) -> Tensor:
     """(n,) the least of a parabola through the drags of the best three of some even trials."""
-    trials = _row(sections, _flap_trials(point, fidelity))
+    trials = row(sections, _flap_trials(point, fidelity))
     cases = _Cases(sections, [point] * len(trials), trials.expand(len(sections), -1))
     found = _near_lift(*cases.guess(), partial(cases.solve, sizes=[_rough_network(fidelity)]))
     merit = -found["cd"].log() - 10 * found["lift_error"]  # a lift out of reach saves no drag
@@ -221,14 +225,21 @@ def _sweep_leaders(points: Sequence[OperatingPoint]) -> list[int]:
     return [curves.index(curve) for curve in curves]
 
 
-def _stalls(
-    cases: _Cases, solve: Callable[[_Cases, Tensor], dict[str, Tensor]]
-) -> tuple[Tensor, Tensor]:
-    """(n, k) the greatest lift on each point's lift curve, and its angle."""
-    angles, leaders = _row(cases.sections, _STALL_ANGLES), _sweep_leaders(cases.points)
-    swept = angles.expand(len(cases.sections), -1)
-    curves = {index: solve(cases[[index]], swept)["cl"] for index in set(leaders)}
-    return stall(angles, torch.stack([curves[index] for index in leaders], 1))
+def _stalls(cases: _Cases, rough: _SolveCases, solve: _SolveCases | None) -> tuple[Tensor, Tensor]:
+    """(n, k) the greatest lift on each point's lift curve, and its angle.
+
+    The `rough` network sweeps the curve, and `solve`, if given, takes the three angles at its peak.
+    """
+    angles, leaders = row(cases.sections, _STALL_ANGLES), _sweep_leaders(cases.points)
+    swept, offsets, peaks = angles.expand(len(cases.sections), -1), angles[:3] - angles[1], {}
+    for index in set(leaders):
+        lift, angle = stall(angles, rough(cases[[index]], swept)["cl"])
+        if solve:
+            lift, shift = stall(offsets, solve(cases[[index]], angle[:, None] + offsets)["cl"])
+            angle = angle + shift
+        peaks[index] = torch.stack([lift, angle])
+    lift, angle = torch.stack([peaks[index] for index in leaders], 2)
+    return lift, angle
 
 
 def stall(angles: Tensor, lift: Tensor) -> tuple[Tensor, Tensor]:

@@ -9,12 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rdd_core.airfoil import aerodynamics, dataset, geometry, xfoil
+from rdd_core.airfoil import aerodynamics, dataset, fairing, geometry, improving, xfoil
 from rdd_core.airfoil.metrics import METRICS
 from rdd_core.airfoil.points import operating_points
 from rdd_core.airfoil.rules import DEFAULT_BRIEF, AirfoilRules
 from rdd_core.airfoil.training import AirfoilTraining
-from rdd_core.airfoil.verification import XfoilVerifier
 from rdd_core.briefs.places import split_place
 from rdd_core.briefs.schema import Brief
 from rdd_core.domain import Domain, Fidelity, datasets
@@ -72,8 +71,13 @@ class Airfoils(Domain):
     ) -> dict[str, Tensor]:
         found = {}
         if any(name in METRICS and METRICS[name].solved for name in wanted):
-            points = operating_points(brief)
-            found = aerodynamics.at_points(x, points, wanted, fidelity)
+            points, changes = operating_points(brief), improving.CHANGES.keys() & wanted
+            solved = improving.with_start_last(x, brief) if changes and brief.start else x
+            found = aerodynamics.at_points(solved, points, improving.needed(wanted), fidelity)
+            if changes and brief.start:
+                found = improving.against_last(found, changes)
+            else:  # with no start, a section is its own
+                found |= {name: torch.zeros_like(found["cd"]) for name in changes}
         for name in wanted:
             if name.endswith("_reversals") and fidelity is not Fidelity.FINAL:
                 found[name] = geometry.reversals(x, int(name.startswith("lower")), graded=True)
@@ -84,14 +88,10 @@ class Airfoils(Domain):
         return found
 
     def cost(self, brief: Brief, wanted: Collection[str], fidelity: Fidelity) -> float:
-        return 5e-6 + aerodynamics.cost(operating_points(brief), wanted, fidelity)
+        return 5e-6 + aerodynamics.cost(operating_points(brief), improving.needed(wanted), fidelity)
 
     def conform(self, x: Tensor, brief: Brief) -> Tensor:
-        opened = dataset.with_open_tail(x)
-        if any(name != "te_gap" for name in brief.locked):
-            return x  # both changes would move locked weights
-        thickness = brief.targets.get("thickness")
-        return opened if thickness is None else geometry.with_thickness(opened, thickness)
+        return fairing.conform(x, brief)
 
     def signature(self, x: Tensor) -> Tensor:
         ordinates = x @ geometry.ordinate_matrix(_SIGNATURE_STATIONS, x.device).to(x.dtype)
@@ -99,7 +99,7 @@ class Airfoils(Domain):
 
     @property
     def verifier(self) -> Verifier | None:
-        return XfoilVerifier() if xfoil.installed() else None
+        return improving.VerifierBesideStart() if xfoil.installed() else None
 
     def views(self) -> "Views":
         from rdd_core.airfoil.views import AirfoilViews

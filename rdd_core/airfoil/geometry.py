@@ -23,6 +23,9 @@ PARAMETERS = (
 )
 UPPER, LOWER, NOSE, GAP = slice(0, 8), slice(8, 16), 16, 17
 
+WEDGE_LENGTH = 0.05
+"""The part of the chord in which `te_wedge` must fit."""
+
 FLAT = 0.01
 """Curvature below this (a radius over 100 chords) has no sign when reversals are counted."""
 
@@ -84,15 +87,28 @@ def curvature_basis(x: NDArray) -> tuple[NDArray, NDArray]:
     return (ahead - behind) / (2 * step), (ahead - 2 * here + behind) / step**2
 
 
+def tail_basis() -> tuple[NDArray, NDArray]:
+    """(18, 2) the first and the second derivative of `basis` at x = 1."""
+    slope, bend = np.zeros((2, 18, 2))
+    for side, last in enumerate((7, 15)):
+        slope[last, side], bend[last - 1 : last + 1, side] = -1, (14, -15)
+    slope[GAP] = 0.5, -0.5
+    return slope, bend
+
+
 _X = cosine_stations(66)[1:-1]
 _X_CURVATURE = np.linspace(0.02, 0.98, 49)
-_X_WEDGE = np.linspace(0.95, 0.999, 8)
+_X_WEDGE = np.linspace(1 - WEDGE_LENGTH, 0.999, 8)
+_X_WAVES = cosine_stations(41)[2:-1]
 
 
 @functools.cache
 def _tables(device: torch.device) -> dict[str, Tensor]:
     shapes, wedge = basis(_X), basis(_X_WEDGE)
     slope, bend = curvature_basis(_X_CURVATURE)
+    waves = [np.dstack(each) for each in zip(curvature_basis(_X_WAVES), tail_basis(), strict=True)]
+    opening = wedge[:, 0] - wedge[:, 1]
+    opening[GAP] -= 1  # measured from the gap, or a blunt edge would hide a neck ahead of it
     angles = np.arccos(1 - 2 * _X)
     tables = {
         "x": _X,
@@ -102,11 +118,13 @@ def _tables(device: torch.device) -> dict[str, Tensor]:
         "thickness": shapes[:, 0] - shapes[:, 1],
         "camber": shapes.mean(1),
         "fullness": (shapes[:, 0] - shapes[:, 1]) / (np.sqrt(_X) * (1 - _X)),
-        "wedge": (wedge[:, 0] - wedge[:, 1]) / (2 * (1 - _X_WEDGE)),
+        "wedge": opening / (2 * (1 - _X_WEDGE)),
         "slope_0": slope[:, 0],
         "slope_1": slope[:, 1],
         "bend_0": -bend[:, 0],
         "bend_1": bend[:, 1],
+        "slope_waves": waves[0].reshape(18, -1),
+        "bend_waves": (waves[1] * [[-1], [1]]).reshape(18, -1),
     }
     return {name: torch.tensor(t, dtype=torch.float32, device=device) for name, t in tables.items()}
 
@@ -181,15 +199,32 @@ def _te_angle(sections: Tensor) -> Tensor:
     return torch.rad2deg((sections[:, 7] - half_gap).atan() - (sections[:, 15] + half_gap).atan())
 
 
+def _curvature(sections: Tensor, stations: str) -> Tensor:
+    """(n, stations) positive where a side is convex."""
+    stretch = 1 + _curve(sections, f"slope_{stations}") ** 2
+    return _curve(sections, f"bend_{stations}") / (stretch * stretch.sqrt())
+
+
+def _sides_curvature(sections: Tensor) -> Tensor:
+    """(n, 2, stations) from just behind the nose to the very tail."""
+    return _curvature(sections, "waves").unflatten(1, (2, -1))
+
+
+def _waviness(sections: Tensor) -> Tensor:
+    """By how much the curvature rises again on its way from nose to tail, on the wavier side.
+
+    It falls all the way on a calm section. Rises count in proportion where it is large (asinh).
+    """
+    return _sides_curvature(sections).asinh().diff().clamp(min=0).sum(2).amax(1)
+
+
 def reversals(sections: Tensor, side: int, *, graded: bool = False) -> Tensor:
     """Changes of the curvature's sign on a side (0 is upper), from 2% to 98% of chord.
 
     A count gives a search no slope. When `graded`, the last reversal counts for less the
     shallower the hollows are, but never for nothing, so whole-number limits mean the same.
     """
-    slope, bend = (_curve(sections, f"{name}_{side}") for name in ("slope", "bend"))
-    stretch = 1 + slope**2
-    curvature = bend / (stretch * stretch.sqrt())
+    curvature = _curvature(sections, str(side))
     # Each station takes the sign of the last one that had any; the nose is convex.
     order = 2 * torch.arange(1, curvature.shape[1] + 1, device=sections.device, dtype=torch.int16)
     hollow = ((order + (curvature < 0)) * (curvature.abs() > FLAT)).cummax(1).values & 1
@@ -215,6 +250,8 @@ MEASURES: dict[str, Callable[[Tensor], Tensor]] = {
     "nose_ratio": lambda s: _nose_radii(s).amax(0) / _nose_radii(s).amin(0).clamp(min=1e-6),
     "te_angle": _te_angle,
     "te_wedge": lambda s: 2 * torch.rad2deg(_curve(s, "wedge").amin(1).atan()),
+    "te_curvature": lambda s: _sides_curvature(s)[..., -1].abs().amax(1),
+    "waviness": _waviness,
     "area": _area,
     "flapwise_inertia": lambda s: _inertia(s, flapwise=True),
     "edgewise_inertia": lambda s: _inertia(s, flapwise=False),

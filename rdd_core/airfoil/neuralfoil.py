@@ -21,6 +21,13 @@ EDGE_STATIONS = (np.arange(32) + 0.5) / 32
 _COEFFICIENTS = tuple(range(8))  # six are used; eight suit a GPU's products
 _EDGE_SPEEDS = (*range(70, 102), *range(166, 198))
 
+_INCOMPRESSIBLE = 0.05  # up to this Mach number, lift changes by about 0.1% or less
+# These five were fitted to XFOIL's polars of six sections, from Mach 0.2 to 0.6.
+_LEAD, _LEAD_ANGLE_POWER, _LEAD_NOSE_POWER = 0.75, 1.15, 1.3
+_LIFT_OF_LEAD, _DRAG_RISE = 0.079, 0.115
+_USUAL_NOSE = 0.17  # the first Kulfan weight of NACA 0012
+_MOST_LEAD = 15  # by when any section has stalled [°]
+
 
 @dataclass(frozen=True)
 class Flow:
@@ -34,7 +41,7 @@ class Flow:
 
     @property
     def compressibility(self) -> float:
-        """The Prandtl–Glauert factor on lift, moment and pressure."""
+        """The Prandtl–Glauert factor."""
         return 1 / math.sqrt(1 - self.mach**2)
 
 
@@ -55,18 +62,21 @@ def coefficients(
         angles_deg: (n, k).
         flows: one for each of the k angles, or one for all.
     """
+    sections = sections if sections.dim() == 3 else sections[:, None]
+    lead, drag_factor = torch.zeros_like(angles_deg), 1.0
+    if any(flow.mach > _INCOMPRESSIBLE for flow in flows):
+        sections, angles_deg, lead, drag_factor = _equivalent(sections, angles_deg, flows)
     straight, mirrored = _run(sections, angles_deg, flows, sizes, dtype, _COEFFICIENTS)
     log_drags = straight[2] + mirrored[2] - 4
     log_drag = log_drags.mean(0)
     if len(sizes) > 1:
         log_drag += (log_drags - log_drag).square().mean(0).sqrt()
     straight, mirrored = straight.mean(1), mirrored.mean(1)
-    compressibility = _encoding(flows, sections.device)[2]
     return {
         "confidence": ((straight[0] + mirrored[0]) / 2).sigmoid(),
-        "cl": (straight[1] - mirrored[1]) * compressibility / 4,
-        "cd": log_drag.exp(),
-        "cm": (straight[3] - mirrored[3]) * compressibility / 40,
+        "cl": (straight[1] - mirrored[1]) / 4 - _LIFT_OF_LEAD * lead,
+        "cd": log_drag.exp() * drag_factor,
+        "cm": (straight[3] - mirrored[3]) / 40,
         "transition_upper": ((straight[4] + mirrored[5]) / 2).clamp(0, 1),
         "transition_lower": ((straight[5] + mirrored[4]) / 2).clamp(0, 1),
     }
@@ -74,9 +84,31 @@ def coefficients(
 
 def pressures(sections: Tensor, angle_deg: Tensor, flow: Flow) -> Tensor:
     """(n, 2, 32) Cp on the upper and lower sides at `EDGE_STATIONS`, by the largest network."""
-    both = _run(sections, angle_deg[:, None], (flow,), ["xxxlarge"], torch.float32, _EDGE_SPEEDS)
+    cases = (sections[:, None], angle_deg[:, None], (flow,))
+    both = _run(*cases, ["xxxlarge"], torch.float32, _EDGE_SPEEDS)
     straight, mirrored = both[:, :, 0, :, 0].mT.unflatten(2, (2, 32))
     return (1 - ((straight - mirrored.flip(1)) / 2) ** 2) * flow.compressibility
+
+
+def _equivalent(
+    sections: Tensor, angles_deg: Tensor, flows: tuple[Flow, ...]
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The incompressible case whose boundary layer meets the same pressures.
+
+    By Göthert's rule, it has the ordinates and the angle divided by √(1 − M²). A suction peak at
+    the nose grows faster than that, which brings on transition and the stall. So the angle is
+    given a lead, most for a sharp nose, and the lift that this adds is taken off again.
+
+    Returns:
+        (n, k, 18) sections, (n, k) their angles and the lead in those [deg], and a factor on drag.
+    """
+    mach_squared = _encoding(flows, sections.device)[2] ** 2
+    stretch = (1 - mach_squared).rsqrt()
+    nose = ((sections[..., UPPER][..., 0] - sections[..., LOWER][..., 0]) / 2).clamp(min=0.05)
+    peak = (angles_deg.abs() / 10) ** _LEAD_ANGLE_POWER * (_USUAL_NOSE / nose) ** _LEAD_NOSE_POWER
+    lead = (_LEAD * mach_squared * stretch * angles_deg * peak).clamp(-_MOST_LEAD, _MOST_LEAD)
+    drag_factor = 1 + _DRAG_RISE * mach_squared
+    return sections * stretch[:, None], angles_deg * stretch + lead, lead, drag_factor
 
 
 def _run(
@@ -113,7 +145,6 @@ def _run(
         return y
 
     rows = max(ROWS // (2 * cases), 1)
-    sections = sections if sections.dim() == 3 else sections[:, None]
     y = in_chunks(both_ways, sections.float(), angles_deg.deg2rad(), size=rows)
     return y.view(count, cases, 2, len(sizes), len(outputs)).permute(2, 4, 3, 0, 1).contiguous()
 
@@ -123,7 +154,7 @@ def _encoding(flows: tuple[Flow, ...], device: torch.device) -> tuple[Tensor, Te
     """The affine map from a section and 3 angle terms to 25 inputs and their 25 mirror images.
 
     Returns:
-        The (64, 21) matrix, and each flow's (64,) offsets and its compressibility factor. Both
+        The (64, 21) matrix, and each flow's (64,) offsets and its Mach number. Both
         sets of inputs are padded to 32.
     """
     straight, mirrored = torch.eye(21, 25), torch.eye(21, 25)
@@ -138,7 +169,7 @@ def _encoding(flows: tuple[Flow, ...], device: torch.device) -> tuple[Tensor, Te
     return (
         torch.cat([aligned(straight).T, aligned(mirrored).T]).to(device),
         aligned(torch.tensor(offsets, device=device)).flatten(1),
-        torch.tensor([flow.compressibility for flow in flows], device=device),
+        torch.tensor([float(flow.mach) for flow in flows], device=device),
     )
 
 

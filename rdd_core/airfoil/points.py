@@ -17,23 +17,36 @@ LIFT_SLOPE = 0.11
 BAND_METRICS = {"cd": "band_cd", "ld": "band_ld", "endurance": "band_endurance"}
 """The name of each figure's mean over a point's band of lift."""
 
+USUAL_BAND = 0.1
+RANGES = ("cl", "reynolds", "ncrit")
+"""The conditions that can run to another value, given as `cl_to` and so on."""
+
 _FLAP = (-15, 25)  # beyond these a plain flap's flow separates at the hinge [°]
 
 FIELDS = {
     "angle": Field("Angle of attack", "°", None, -20, 25, "Or, with angle_of, the offset from it"),
     "cl": Field("Lift coefficient", "", None, -2.5, 3.5, "The angle is then found for each design"),
     "reynolds": Field("Reynolds number", "", 1.8e6, 1e4, 1e8),
-    "mach": Field("Mach number", "", 0.01, 0, 0.3, "Prandtl–Glauert; shocks are not modelled"),
+    "mach": Field("Mach number", "", 0.01, 0, 0.75, "Designs must stay below their critical one"),
     "ncrit": Field("Ncrit", "", 9, 0, 18, "9 is an average wind tunnel; lower is more turbulent"),
     "trip_upper": Field("Upper trip", "x/c", 1, 0, 1, "Transition is forced here; 1 is free"),
     "trip_lower": Field("Lower trip", "x/c", 1, 0, 1, "Transition is forced here; 1 is free"),
-    "band": Field("Band of lift", "", 0.1, 0, 0.5, "The objective spans this much CL either way"),
+    "band": Field("Band of lift", "", USUAL_BAND, 0, 0.5, "CL either way, in the objective"),
     "flap": Field("Flap", "°", None, *_FLAP, "Down is positive"),
     "flap_min": Field("Least flap", "°", None, *_FLAP, "With flap_max: the best angle is chosen"),
     "flap_max": Field("Most flap", "°", None, *_FLAP, "With flap_min: the best angle is chosen"),
     "reynolds_sqrt_cl": Field("Re √CL", "", None, 1e4, 1e8, "A wing at a fixed loading (type 2)"),
 }
+FIELDS |= {
+    f"{name}_to": replace(
+        FIELDS[name], label=f"{FIELDS[name].label} to", default=None, help="The end of a range"
+    )
+    for name in RANGES
+}
 SETTINGS = {
+    "symmetric": Field("Symmetric", "", 0, 0, 1),
+    "te_gap_mm": Field("Trailing-edge gap", "mm", None, 0, 1000, "At the chord given beside it"),
+    "chord_mm": Field("Chord", "mm", None, 1, 1e5, "For the trailing-edge gap"),
     "hinge": Field("Flap hinge", "x/c", USUAL_HINGE, 0.5, 0.9),
     "depth": Field("Depth in the sea", "m", 0, 0, 100, "For the cavitation speed"),
 }
@@ -70,7 +83,9 @@ def operating_points(brief: Brief) -> list[OperatingPoint]:
         for column in named_columns(brief)
         if split_place(column).name in BAND_METRICS.values()
     }
-    settings = {name: brief.settings.get(name, field.default) for name, field in SETTINGS.items()}
+    settings = {
+        name: brief.settings.get(name, SETTINGS[name].default) for name in ("hinge", "depth")
+    }
     earlier: dict[str, OperatingPoint] = {}
     for point in brief.points:
         read = replace(_read(point, earlier), **settings)

@@ -62,6 +62,7 @@ def with_start(brief: Brief, start: Start) -> Brief:
         targets=held.targets | brief.targets,
         locked=held.locked | brief.locked,
         limits=[*brief.limits, *held.limits],
+        settings=held.settings | brief.settings,
         points=held.points or brief.points,
         objectives=held.objectives or brief.objectives,
     )
@@ -77,6 +78,7 @@ def without_start(brief: Brief) -> Brief:
         targets={k: v for k, v in brief.targets.items() if held.targets.get(k) != v},
         locked={k: v for k, v in brief.locked.items() if held.locked.get(k) != v},
         limits=[limit for limit in brief.limits if limit not in held.limits],
+        settings={k: v for k, v in brief.settings.items() if held.settings.get(k) != v},
         points=held.own_points if brief.points == held.points else brief.points,
         objectives=held.own_objectives if brief.objectives == held.objectives else brief.objectives,
     )

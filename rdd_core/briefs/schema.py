@@ -56,13 +56,14 @@ class Held(_Part):
     """What a start put into its brief, so that it can be taken out again with the start.
 
     Attributes:
-        targets, locked, limits: those that were added.
+        targets, locked, limits, settings: those that were added.
         points, objectives: those that took the place of `own_points` and `own_objectives`.
     """
 
     targets: dict[str, Number] = {}
     locked: dict[str, Number | str] = {}
     limits: tuple[Limit, ...] = ()
+    settings: dict[str, Number] = {}
     points: tuple[Point, ...] = ()
     objectives: tuple[Objective, ...] = ()
     own_points: tuple[Point, ...] = ()

@@ -64,6 +64,14 @@ class BriefRules:
         """
         return brief
 
+    def drawbacks(self, design: Mapping[str, float], start: Mapping[str, float]) -> str:
+        """A sentence on what a design loses against the start, given one solver's columns."""
+        return ""
+
+    def scope(self, brief: Brief) -> str:
+        """A sentence for a run's verdict, on the conditions under which its figures hold."""
+        return ""
+
 
 @dataclass(frozen=True)
 class Recipe:

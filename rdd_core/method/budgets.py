@@ -76,3 +76,9 @@ CORRECTION_STEP = 0.15  # small, since the correction holds only near the design
 # The favourites that a correction hands on: the best that the verifier confirmed, and the leaders
 # of the last climb, which it has not seen. A Pareto front needs more of them.
 CONFIRMED_FAVOURITES, UNCHECKED_FAVOURITES, UNCHECKED_ON_FRONT = 3, 7, 60
+
+CLOSING, CLOSING_UNMET = 10, 36
+"""The seconds of closing in on the limits. It gets more if no design has met the brief yet, when
+the correction has had nothing to check."""
+
+CLOSING_CLIMB = 1.5  # seconds, between two verifications

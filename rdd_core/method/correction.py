@@ -11,6 +11,14 @@ from rdd_core.surrogates.solver_error import SolverError
 _CAUTION = 1.0  # standard deviations held against the objective where the error is unknown
 
 
+def mean_of_solvers(problem: Problem, x: Tensor) -> Values:
+    """The fast and final solvers' mean: each is too kind, and too harsh, in places of its own."""
+    fast = problem.measure(x, Fidelity.FAST)
+    solved = [column for column in fast if problem.metric(column).solved]
+    final = problem.measure(x, Fidelity.FINAL, solved)
+    return fast | {column: (fast[column] + final[column]) / 2 for column in final}
+
+
 class Correction:
     """Estimates of what the verifier would say, which improve as it is asked about designs.
 
@@ -28,7 +36,7 @@ class Correction:
     def learn(self, x: Tensor) -> Values:
         """Ask about (n, d) designs, and return the answers, NaN where the verifier failed."""
         problem = self.problem
-        prior = self._prior(x)
+        prior = mean_of_solvers(problem, x)
         found = self._verifier.verify(x, problem.brief, self._keys).metrics
         asked = {c: v.to(x.device) for c, v in problem.select(found, problem.columns).items()}
         self._columns = list(asked)
@@ -40,7 +48,7 @@ class Correction:
 
     def measure(self, x: Tensor) -> Values:
         """The problem's columns, corrected. An objective is made worse where it is in doubt."""
-        values = self._prior(x)
+        values = mean_of_solvers(self.problem, x)
         if not len(self.signatures):
             return values
         errors, doubt = self._error.predict(self._signatures(x))
@@ -49,11 +57,6 @@ class Correction:
                 values[column] + error - self._sense(column) * _CAUTION * spread * doubt
             )
         return values
-
-    def _prior(self, x: Tensor) -> Values:
-        """The mean of the two solvers: each is too kind, and too harsh, in places of its own."""
-        fast, final = (self.problem.measure(x, level) for level in (Fidelity.FAST, Fidelity.FINAL))
-        return {column: (fast[column] + final[column]) / 2 for column in fast}
 
     def _sense(self, column: str) -> int:
         """+1 for a column to maximise, −1 for one to minimise, 0 for one that is only limited."""

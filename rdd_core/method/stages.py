@@ -12,6 +12,7 @@ from torch import Tensor
 from rdd_core.domain import Fidelity
 from rdd_core.domain.parts import Verifier
 from rdd_core.method import budgets
+from rdd_core.method.closing import Closing, is_bound
 from rdd_core.method.correction import Correction
 from rdd_core.method.generation import sample_designs
 from rdd_core.method.setup import Setup
@@ -46,6 +47,7 @@ class Search:
         judge = partial(self._judge, setup.baseline.reward)
         self.archive = Archive(judge, model.codec.encode(starts, setup.generator), capacity)
         self._favourites = self.archive.members.vectors[:0]
+        self._confirmed: Tensor | None = None
         conditioning = model.standardise(setup.conditioning)
         self.tuner = Tuner(
             model.denoiser, model.schedule, conditioning, self.archive, setup.generator
@@ -76,6 +78,8 @@ class Search:
         if verifier:
             correcting = self.correct(verifier, budgets.CORRECTION * effort)
             stages.append((f"Correcting by {verifier.name}", correcting))
+            if not problem.brief.pareto:
+                stages.append(("Closing in on the limits", self.close_in(verifier, effort)))
         return stages
 
     def _centring_stages(self, effort: float) -> list[NamedStage]:
@@ -187,12 +191,31 @@ class Search:
             best, unchecked = checked[order], budgets.UNCHECKED_FAVOURITES
         self._favourites = join([best, archive.members.spaced(SPACINGS[2], unchecked)]).vectors
 
+    def close_in(self, verifier: Verifier, effort: float) -> Stage:
+        """Take the favourite up to the limits that bind it, as the verifier sees them."""
+        setup, problem, leader = self.setup, self.setup.problem, self._favourites[:1]
+        if not is_bound(problem, setup.decode(leader)):
+            return
+        is_met = bool(self.archive.members.penalties[0] == 0)
+        seconds = effort * (budgets.CLOSING if is_met else budgets.CLOSING_UNMET)
+        climbing = budgets.CLOSING_CLIMB * math.sqrt(effort)
+        rounds = seconds / (verifier.cost(problem.brief, problem.keys(problem.columns)) + climbing)
+        if rounds < 2:
+            return
+        shape = budgets.CORRECTION_STEP * niches.step_shape(self.archive.members.vectors[:384])
+        closing = Closing(setup, verifier, leader, shape)
+        yield from closing.run(
+            int(rounds), self._affordable(climbing, Fidelity.FAST, Fidelity.FINAL)
+        )
+        self._confirmed = closing.best
+
     def results(self, count: int) -> Tensor:
         """(count, d) designs, the most promising first and as varied as quality allows.
 
         After the verifier's favourites come distinct designs: all that are good, and up to a
         quarter of the count as long as they beat the training data. Close variants of the good
-        ones fill the rest. Any that the final solver finds out of limits go to the back.
+        ones fill the rest. Any that the final solver finds out of limits go to the back, but for
+        the one that closed in on the limits, which the verifier has confirmed.
         """
         archive, problem = self.archive, self.setup.problem
         members, floor = archive.members, self._floor()
@@ -212,6 +235,8 @@ class Search:
             if torch.cat(met).sum() >= count:
                 break
         x = x[torch.cat(met).int().argsort(descending=True, stable=True)[:count]]
+        if self._confirmed is not None and not torch.allclose(self._confirmed, x[:1]):
+            x = torch.cat([self._confirmed, x])[:count]
         if len(x) < count:
             x = torch.cat([x, sample_designs(self.setup, count - len(x), 10)])
         return x

@@ -127,7 +127,11 @@ class _OwnRules(BriefRules):
         brief = with_names(brief, self._spelling)
         if self._own.tabulated and (fixed := brief.locked.keys() & self._own.outputs):
             raise InputError(f"{fixed.pop()} is an output: give it a target or a limit instead.")
-        return self._base.complete(brief, default)
+        whole = self._base.complete(brief, default)
+        goals = brief.objectives or default.objectives
+        if whole.objectives and any(goal.metric in self._own.outputs for goal in goals):
+            return whole.changed(objectives=goals)  # a measured figure has no other form
+        return whole
 
     def check(self, brief: Brief) -> None:
         fill_in(self.setting_fields, brief.settings, "the settings")
@@ -139,6 +143,12 @@ class _OwnRules(BriefRules):
 
     def holding(self, brief: Brief, design: Tensor) -> Brief:
         return self._base.holding(brief, design)
+
+    def drawbacks(self, design: Mapping[str, float], start: Mapping[str, float]) -> str:
+        return self._base.drawbacks(design, start)
+
+    def scope(self, brief: Brief) -> str:
+        return self._base.scope(brief)
 
     def _spelling(self, name: str) -> str:
         """What the domain calls the column that the user means."""

@@ -192,6 +192,8 @@ class Problem:
     def reported_columns(self) -> tuple[str, ...]:
         """The columns of a result: the objectives, the domain's usual figures, the limits."""
         columns = [objective.metric for objective in self.brief.objectives]
+        besides = [(self.metric(c).beside, split_place(c).place) for c in columns]
+        columns += [at_place(name, place) for name, place in besides if name]
         for name in [*columns, *self.domain.reported]:
             columns += self.at_each_point(name)
         columns += self.columns

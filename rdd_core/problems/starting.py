@@ -35,12 +35,14 @@ def start_from(
         targets={k: v for k, v in whole.targets.items() if _is_open(problem, asked, k, v)},
         locked={k: v for k, v in locked.items() if _is_open(problem, asked, k, v)}
         | _locks(problem, start, lock),
+        limits=tuple(limit for limit in whole.limits if limit not in problem.brief.limits),
+        settings={k: v for k, v in whole.settings.items() if k not in problem.brief.settings},
         points=whole.points,
         objectives=whole.objectives,
     )
     holding = with_start(asked, start.model_copy(update={"held": held}))
     eased = _eased_defaults(Problem(domain, holding), len(holding.limits), x)
-    held = held.model_copy(update={"limits": eased})
+    held = held.model_copy(update={"limits": (*held.limits, *eased)})
     return with_start(asked, start.model_copy(update={"held": held}))
 
 

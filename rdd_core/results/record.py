@@ -92,6 +92,7 @@ class Record(Origin, frozen=True):
         verified_solvers: the same for the verified rows, if there are any.
         training: the figures to beat, if the designs were compared with the training data.
         outlines: by `sample`, the own points of designs that were read from files. Not stored.
+        scope: a sentence on the conditions under which the figures hold.
         data: the card of the user's data, so that the run opens where that data is not stored.
         notes, warnings: on that data, and on how far its predictions can be trusted.
         closest_rank: the rank of the best design, or of the nearest miss if none meets the brief.
@@ -104,6 +105,7 @@ class Record(Origin, frozen=True):
     start: StartResult | None = None
     reference: ReferenceResult | None = None
     outlines: Annotated[dict[int, Any], Field(exclude=True)] = {}
+    scope: str = ""
     data: dict[str, Any] | None = None
     notes: list[str] = []
     warnings: list[str] = []

@@ -101,10 +101,10 @@ class Run:
             outcome += verdicts.checked_beside(table.iloc[0], record, problem)
         else:
             outcome = verdicts.miss(table, record, problem, self.obstacles())
-        beside = verdicts.against_reference(table.iloc[0], record, problem)
-        return " ".join(
-            [outcome, *beside, *verdicts.start_conflicts(record, problem), *record.warnings]
-        )
+        remarks = verdicts.against_reference(table.iloc[0], record, problem)
+        remarks += verdicts.caveats(table.iloc[0], record, problem)
+        remarks += verdicts.start_conflicts(record, problem)
+        return " ".join([outcome, *remarks, *record.warnings])
 
     def files(self) -> dict[str, bytes]:
         """The content of the run's folder, by file name."""

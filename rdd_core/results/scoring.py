@@ -41,6 +41,7 @@ def score(baseline: Baseline, x: Tensor, origin: Origin, on_progress: OnProgress
         brief=problem.brief,
         solvers=column_solvers(problem),
         training=training,
+        scope=problem.domain.rules.scope(problem.brief),
         **problem.domain.own_data.provenance(),
     )
     if problem.brief.start:

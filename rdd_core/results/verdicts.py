@@ -132,6 +132,14 @@ def against_reference(best: pd.Series, record: Record, problem: Problem) -> list
     return sentences
 
 
+def caveats(best: pd.Series, record: Record, problem: Problem) -> list[str]:
+    """Sentences on what the best design loses against the start, and on where its figures hold."""
+    start, rules = record.start, problem.domain.rules
+    is_alike = start and start.solver == best["solver"] and best["feasible"]
+    losses = rules.drawbacks(best.to_dict(), start.metrics) if start and is_alike else ""
+    return [sentence for sentence in (losses, record.scope) if sentence]
+
+
 def miss(table: pd.DataFrame, record: Record, problem: Problem, obstacles: pd.DataFrame) -> str:
     """The outcome of a run in which no design meets the brief. See `Run.obstacles`."""
     closest = table.iloc[record.closest_rank - 1]

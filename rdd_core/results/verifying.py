@@ -100,11 +100,14 @@ def _queue(run: Run, top: int) -> list[int]:
     """The rows to try, in order. A front is sampled along its length rather than from one end."""
     table = run.table
     waiting = table[table["verification"] == ""]
+    # The verifier may have confirmed a search's first sample, though the final solver rejects it.
+    first = list(waiting.index[(waiting["sample"] == 0) & (run.record.verb == "optimize")])
     if not table["feasible"].any():
-        return list(waiting.index[:top])
+        return list(dict.fromkeys([*first, *waiting.index]))[:top]
     rows = list(waiting.index[waiting["feasible"]])
     if run.record.verb == "optimize":  # its first samples are the better solver's favourites
         rows.sort(key=lambda row: table["sample"][row] >= top // 2)
+        rows = list(dict.fromkeys([*first, *rows]))
     if run.problem.brief.pareto:
         front = waiting[waiting["pareto"]].sort_values(run.problem.columns[0]).index
         spaced = front[np.linspace(0, len(front) - 1, min(top, len(front))).round().astype(int)]

@@ -33,7 +33,7 @@ def climb(
     runs = min(max(math.ceil(evaluations / (population * generations)), 3 if traded else 1), 16)
     share = torch.linspace(0.02, 0.98, runs, device=members.gains.device)
     weights = torch.stack([share, 1 - share], 1) if traded else torch.ones_like(share)[:, None]
-    apart, shape = members.spaced(2.0, 64).vectors, step * _shape(members.vectors[:384])
+    apart, shape = members.spaced(2.0, 64).vectors, step * step_shape(members.vectors[:384])
     others = itertools.cycle(apart)
 
     def leaders() -> Tensor:
@@ -75,7 +75,7 @@ def spread(
         torch.randint(len(good), (runs,), generator=generator, device=floor.device)
     ]
     strategies = Strategies(
-        starts, 0.3 * _shape(members.vectors[: max(len(good), 256)]), population
+        starts, 0.3 * step_shape(members.vectors[: max(len(good), 256)]), population
     )
 
     def assess(vectors: Tensor) -> Fitness:
@@ -111,7 +111,7 @@ def _run(
             yield generation / generations
 
 
-def _shape(vectors: Tensor) -> Tensor:
+def step_shape(vectors: Tensor) -> Tensor:
     """A square root of their covariance, widened so that no direction is shut."""
     identity = torch.eye(vectors.shape[1], device=vectors.device)
     covariance = torch.cov(vectors.T, correction=0).view_as(identity)

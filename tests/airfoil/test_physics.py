@@ -12,7 +12,6 @@ from rdd_core.airfoil import aerodynamics, dataset, geometry, xfoil
 from rdd_core.airfoil.neuralfoil import Flow, coefficients, pressures
 from rdd_core.airfoil.points import OperatingPoint
 from rdd_core.domain import Fidelity, complete_brief
-from rdd_core.errors import InputError
 from rdd_core.runtime import compute
 from rdd_core.workflow import briefs
 
@@ -100,11 +99,9 @@ def test_pressures_come_from_neuralfoils_edge_speeds():
     )
 
 
-def test_mach_number_follows_prandtl_glauert_and_is_refused_beyond_it():
-    lift = coefficients(OSO, torch.ones(1, 2), (Flow(), Flow(mach=0.3)))["cl"][0]
-    assert lift[1] / lift[0] == pytest.approx((1 - 0.3**2) ** -0.5)
-    with pytest.raises(InputError, match=r"mach = 0\.6 is outside"):
-        briefs.as_problem(rdd.amended("airfoil", conditions={"mach": 0.6}))
+def test_lift_follows_prandtl_and_glauert_at_a_small_angle():
+    lift = coefficients(section("naca2408"), torch.ones(1, 2), (Flow(), Flow(mach=0.3)))["cl"][0]
+    assert lift[1] / lift[0] == pytest.approx((1 - 0.3**2) ** -0.5, rel=0.01)
 
 
 def test_the_angle_found_for_a_lift_gives_that_lift():

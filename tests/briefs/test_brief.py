@@ -77,11 +77,15 @@ def test_a_limit_holds_at_every_point_and_an_objective_is_the_weighted_mean():
         domain = "airfoil"
         points = [{name = "a", angle = 0, weight = 3}, {name = "b", angle = 6}]
         objectives = [{metric = "cd", goal = "minimize"}]
-        limits = [{metric = "cl", max = 0.7}]
+        limits = [{metric = "cl", max = 0.7}, {metric = "te_curvature", max = 1}]
     """)
     x = torch.tensor(briefs.find_design(problem.domain, "naca2412").parameters).float()
     found = problem.measure(x, Fidelity.FINAL, problem.reported_columns())
-    assert problem.objective(found) == pytest.approx((3 * found["cd@a"] + found["cd@b"]).item() / 4)
+    assert problem.objective(found) == found["band_cd"]
+    for name in ("cd", "band_cd"):
+        assert found[name] == pytest.approx(
+            (3 * found[f"{name}@a"] + found[f"{name}@b"]).item() / 4
+        )
     broken = [b.label for b in problem.bounds if b.slack(found) < 0]
     assert 3 * found["cl@a"] + found["cl@b"] < 4 * 0.7 and broken == ["cl@b ≤ 0.7"]
 
