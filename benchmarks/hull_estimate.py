@@ -242,8 +242,8 @@ def main() -> None:
         "| Hulls | Count | Bias | Error, median | 90th percentile | Spearman |\n" + "|---" * 6 + "|"
     )
     if not arguments.fit:
-        report("Random", random_cases(80, rng, is_coarse=False))
-        report("Leaders of searches", solve_rows(searched_hulls(15, rng, seconds=4)[0], False))
+        report("Random", random_cases(50, rng, is_coarse=False))
+        report("Leaders of searches", solve_rows(searched_hulls(12, rng, seconds=4)[0], False))
         return
     if arguments.labels and arguments.labels.exists():
         cases = Cases(**np.load(arguments.labels))
