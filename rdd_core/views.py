@@ -1,7 +1,7 @@
 """What a domain shows, reads and writes. Pages and commands are built from this alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -184,9 +184,11 @@ class Families(ABC):
 
     Attributes:
         fields: what may change from station to station.
+        scaling: the metrics that those changes shift so far that their limits must follow.
     """
 
     fields: Mapping[str, Field]
+    scaling: Collection[str] = ()
 
     @abstractmethod
     def briefs(self, brief: Brief, stations: Sequence[Mapping[str, float]]) -> list[Brief]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rdd_core.airfoil import solids
 from rdd_core.airfoil.metrics import METRICS
-from rdd_core.airfoil.points import FIELDS, operating_points
+from rdd_core.airfoil.points import BAND_METRICS, FIELDS, operating_points
 from rdd_core.briefs.schema import Brief
 from rdd_core.errors import InputError
 from rdd_core.fields import Field
@@ -16,6 +16,7 @@ _THICKNESS = METRICS["thickness"]
 
 
 class Wings(Families):
+    scaling = (*BAND_METRICS, *BAND_METRICS.values(), "cl_max")
     fields = {
         "span": Field("Place along the span", "m", None, -1e4, 1e4),
         "chord": Field("Chord", "m", None, 0.01, 1e4),

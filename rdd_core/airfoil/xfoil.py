@@ -37,9 +37,10 @@ _TITLES = {
     "transition_upper": "Top_Xtr",
     "transition_lower": "Bot_Xtr",
     "cp_min": "Cpmin",
-    "cd_pressure": "CDp",
 }
-COLUMNS = tuple(_TITLES)
+COLUMNS = (*_TITLES, "cd_pressure")
+"""`cd_pressure` is CD less friction, as XFOIL prints it; the one that it saves can be negative."""
+
 ANGLE, CL, CD, CM, TRANSITION_UPPER, TRANSITION_LOWER = range(6)
 
 FIRST_TRIP = 0.01
@@ -47,9 +48,9 @@ FIRST_TRIP = 0.01
 
 _MOST_POINTS = 360  # that every build can load
 _ITERATIONS = 100
-_STEP_SECONDS = 3.0  # of processor time: five times what the iterations take. Some steps never end
+_ITERATION_SECONDS = 0.75  # of processor time, a hundred times the usual; some never end
 _STUCK_SECONDS = 600.0  # by the clock, for a step that waits for something and so uses no processor
-_WATCH_SECONDS = 0.25
+_WATCH_SECONDS = 0.1
 _TRIPS = ("trip_upper", "trip_lower")  # XFOIL's sides 1 and 2
 _LAST_STAGNATION = 0.25  # x/c; no stagnation point lies further aft short of deep stall
 _TRIP_ROUNDING = 0.002  # of chord: XFOIL's own chord line differs a little from ours
@@ -169,23 +170,25 @@ class Xfoil:
             ) as process,
             _watched(process) as stepped,
         ):
-            written, failed, dropped = 0, 0, set()
+            written, failed, dropped, friction = 0, 0, set(), np.nan
             for line in process.stdout:
                 if said is not None:
                     said.append(line)
                 if found := re.search(r"past trip on side (\d)", line):
                     dropped.add(_TRIPS[int(found[1]) - 1])
                 elif "VISCAL:  Convergence failed" in line:
-                    stepped.set()
                     yield _Step(None, _with_trips_moved(flow, dropped))
                     failed, dropped = failed + 1, set()
                 elif "Point written to save file" in line:
-                    stepped.set()
-                    row = _polar_row(folder / "polar.txt", written)
+                    row = _polar_row(folder / "polar.txt", written, friction)
                     yield _Step(row, _with_trips_moved(flow, _dropped_trips(flow, row)))
                     written, dropped = written + 1, set()
-                elif "rms:" in line and "NaN" in line:  # from which it never recovers
-                    break
+                elif found := re.search(r"CDf = *(-?\d\.\d+)", line):
+                    friction = float(found[1])
+                elif "rms:" in line:
+                    stepped.set()
+                    if "NaN" in line:  # from which it never recovers
+                        break
         for step in steps[written + failed :][:1]:
             yield _Step(None, _with_trips_moved(flow, {*dropped, *_crowded_trips(flow, step)}))
 
@@ -220,7 +223,7 @@ def _folder() -> Iterator[Path]:
 
 @contextlib.contextmanager
 def _watched(process: psutil.Popen) -> Iterator[threading.Event]:
-    """Kill the process when the block ends, or if a step hangs. Set the event after each step."""
+    """Kill the process when the block ends, or if it hangs. Set the event as it gets on."""
     stepped, ended = threading.Event(), threading.Event()
 
     def family() -> list[psutil.Process]:  # `xfoil` may be a script that starts the program
@@ -235,7 +238,7 @@ def _watched(process: psutil.Popen) -> Iterator[threading.Event]:
                 if stepped.is_set():
                     stepped.clear()
                     began, waited = used, 0.0
-                elif used - began > _STEP_SECONDS or waited > _STUCK_SECONDS:
+                elif used - began > _ITERATION_SECONDS or waited > _STUCK_SECONDS:
                     for member in family():
                         member.kill()
 
@@ -276,7 +279,7 @@ def _with_trips_moved(flow: Flow, names: Collection[str]) -> Flow:
     return replace(flow, **{n: 2 * trips[n] for n in names if trips[n] < _LAST_STAGNATION})
 
 
-def _polar_row(path: Path, index: int) -> NDArray | None:
+def _polar_row(path: Path, index: int, friction: float) -> NDArray | None:
     """A row of a polar file, found by its titles, as builds differ in their columns."""
     head, _, body = path.read_text("latin-1").rpartition("--\n")
     titles, words = head.splitlines()[-2].split(), body.splitlines()[index].split()
@@ -285,6 +288,7 @@ def _polar_row(path: Path, index: int) -> NDArray | None:
     except ValueError:  # a number too large for its column is written as stars
         return None
     row = np.array([found.get(title, np.nan) for title in _TITLES.values()])
+    row = np.append(row, round(row[CD] - friction, 5))
     return row if np.isfinite(row[: TRANSITION_LOWER + 1]).all() and row[CD] > 0 else None
 
 

@@ -1,15 +1,20 @@
 """The verb `family`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
+import torch
 
 from rdd_core.briefs.editing import without_start
+from rdd_core.briefs.places import split_place
+from rdd_core.briefs.schema import Brief
+from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
 from rdd_core.fields import Field, fill_in
 from rdd_core.formats.files import csv_bytes
+from rdd_core.problems.problem import bind
 from rdd_core.results.run import Run
 from rdd_core.runtime import storage
 from rdd_core.runtime.progress import part
@@ -62,12 +67,14 @@ def family(options: FamilyOptions) -> Family:
     for index, each in enumerate(briefs):
         if runs:
             last = Designs([names[index - 1]], runs[-1].designs([0]).parameters)
-            each = started(without_start(each), last, options.step or domain.distinct, hold=False)
+            each = _with_limits_scaled(without_start(each), runs[0], families.scaling)
+            each = started(each, last, options.step or domain.distinct, hold=False)
         report = part(options.report, index / len(briefs), (index + 1) / len(briefs))
         runs.append(optimize(each, **search, report=report))
     designs = Designs(names, np.vstack([run.designs([0]).parameters for run in runs]))
     best = pd.concat([run.table.head(1) for run in runs], ignore_index=True)[_FIGURES]
-    table = pd.DataFrame(stations).assign(**best)
+    table = pd.DataFrame(stations, columns=[n for n in families.fields if n in stations[0]])
+    table = table.assign(**best.round(7))
     table.insert(0, "station", names)
     files = export_designs(domain.name, designs, None) | families.loft(designs, stations)
     files["stations.csv"] = csv_bytes(table)
@@ -76,6 +83,23 @@ def family(options: FamilyOptions) -> Family:
         for name, run in zip(names, runs, strict=True):
             run.save(folder / name)
     return Family(runs, table, files)
+
+
+def _with_limits_scaled(brief: Brief, root: Run, scaling: Collection[str]) -> Brief:
+    """A station's brief, with its limits on `scaling` moved as far as the root's design moves."""
+    here, x = bind(brief), torch.tensor(root.designs([0]).parameters, dtype=torch.float32)
+    limits = []
+    for limit in brief.limits:
+        if split_place(limit.metric).name not in scaling:
+            limits.append(limit.model_dump())
+            continue
+        columns, sides = here.at_each_point(limit.metric), limit.model_dump(exclude={"metric"})
+        before = root.problem.measure(x, Fidelity.FINAL, columns)
+        for column, value in here.measure(here.conform(x), Fidelity.FINAL, columns).items():
+            ratio = (value / before[column]).nan_to_num(1, 1, 1).abs().item()
+            moved = {side: level and float(f"{level * ratio:.4g}") for side, level in sides.items()}
+            limits.append({"metric": column, **moved})
+    return brief.changed(limits=limits)
 
 
 def _stations(

@@ -77,12 +77,15 @@ def test_a_family_steps_from_each_section_to_the_next(tmp_path, monkeypatch):
         return rdd.generate(brief, candidates=4, **options)
 
     monkeypatch.setattr(family, "optimize", sample)
-    along = {"span": [0, 1], "chord": 0.2, "thickness": [0.12, 0.1]}
-    made = rdd.family("airfoil", along=along, count=8, verify=0, out=tmp_path / "wing")
+    along = {"span": [0, 1], "chord": 0.2, "thickness": [0.12, 0.1], "reynolds": [2e6, 2e5]}
+    brief = rdd.amended("airfoil", require=["cd<=0.01", "cm>=-0.2"])
+    made = rdd.family(brief, along=along, count=8, verify=0, out=tmp_path / "wing")
     tip = rdd.load(tmp_path / "wing" / "station-2")
     shapes = [np.loadtxt(tmp_path / "wing" / f"station-{n}.dat", skiprows=1) for n in (1, 2)]
     mean_area = np.mean([-np.trapezoid(y, x) for x, y in map(np.transpose, shapes)])
 
+    drag, moment = tip.problem.brief.limits[:2]
+    assert drag.max > 0.013 and moment.min == -0.2  # friction alone is over half as much again
     assert tip.problem.brief.start.name == "station-1" and made.table["distance"][1] < 0.01
     assert [run.table["thickness"][0] for run in made.runs] == pytest.approx([0.12, 0.1], abs=5e-4)
     assert volume(made.files["wing.step"], tmp_path) == pytest.approx(mean_area * 0.04, rel=1e-3)

@@ -50,18 +50,19 @@ def stand_in(tmp_path, monkeypatch):
 ONE_POINT = """
 printf '  alpha CL CD CDp CM Top_Xtr Bot_Xtr\\n ---- ----\\n 2.0 0.4 0.006 0.001 -0.05 0.5 0.9\\n' > polar.txt
 printf 'section\\n Alfa = 2.0 Re = 1e6\\n# x y Cp\\n1.0 0.001 0.2\\n0.5 0.06 -0.7\\n' > cp.txt
+echo ' Cm = -0.05  CD = 0.006  =>  CDf =  0.00400  CDp = 0.00200'
 echo ' Point written to save file  polar.txt'
 """  # noqa: E501
 
 
 def test_another_builds_columns_are_found_by_their_titles(stand_in):
     rows, pressures = stand_in(ONE_POINT).polar(outline("e387"), Flow(), ["alfa 2"])
-    assert_allclose(rows, [[2, 0.4, 0.006, -0.05, 0.5, 0.9, np.nan, 0.001]])
+    assert_allclose(rows, [[2, 0.4, 0.006, -0.05, 0.5, 0.9, np.nan, 0.002]])
     assert_allclose(pressures, [[1, 0.2], [0.5, -0.7]])
 
 
 def test_waiting_for_the_processor_is_no_failure_but_an_endless_loop_is(stand_in, monkeypatch):
-    monkeypatch.setattr(xfoil, "_STEP_SECONDS", 0.1)
+    monkeypatch.setattr(xfoil, "_ITERATION_SECONDS", 0.1)
     monkeypatch.setattr(xfoil, "_WATCH_SECONDS", 0.02)
     program = stand_in(f"sleep 0.5\n{ONE_POINT}\nwhile :; do :; done")
     first, second = program.march(outline("e387"), Flow(), ["alfa 2", "alfa 3"])
