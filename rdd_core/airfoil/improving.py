@@ -125,7 +125,9 @@ def _over_working_range(brief: Brief, design: Tensor, named: set[str]) -> Brief:
     highest = _MOST_LIFT_SHARE * max(found["cl_max"].item(), 0.5)
     lifts = np.linspace(0 if symmetric else _LEAST_LIFT, highest, _RANGE_POINTS).round(2).tolist()
     conditions = brief.points[0].conditions | {"band": 0}  # the range takes its place
-    points = [Point(name=f"cl{lift:g}", cl=lift, **conditions) for lift in lifts]
+    points = [
+        Point.model_validate({"name": f"cl{lift:g}", "cl": lift} | conditions) for lift in lifts
+    ]
     limits = [Limit(metric="cd_change", max=_DRAG_LOSS)]
     if "cl_max" not in named:
         limits.append(Limit(metric=at_place("cl_max_change", points[-1].name), min=-_LIFT_LOSS))

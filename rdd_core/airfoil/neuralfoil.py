@@ -63,7 +63,8 @@ def coefficients(
         flows: one for each of the k angles, or one for all.
     """
     sections = sections if sections.dim() == 3 else sections[:, None]
-    lead, drag_factor = torch.zeros_like(angles_deg), 1.0
+    lead = torch.zeros_like(angles_deg)
+    drag_factor: Tensor | float = 1.0
     if any(flow.mach > _INCOMPRESSIBLE for flow in flows):
         sections, angles_deg, lead, drag_factor = _equivalent(sections, angles_deg, flows)
     straight, mirrored = _run(sections, angles_deg, flows, sizes, dtype, _COEFFICIENTS)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from rdd_core.airfoil.flaps import USUAL_HINGE
 from rdd_core.airfoil.neuralfoil import Flow
@@ -83,7 +84,7 @@ def operating_points(brief: Brief) -> list[OperatingPoint]:
         for column in named_columns(brief)
         if split_place(column).name in BAND_METRICS.values()
     }
-    settings = {
+    settings: dict[str, Any] = {
         name: brief.settings.get(name, SETTINGS[name].default) for name in ("hinge", "depth")
     }
     earlier: dict[str, OperatingPoint] = {}

@@ -99,7 +99,7 @@ class AirfoilRules(BriefRules):
 
     def scope(self, brief: Brief) -> str:
         points = operating_points(brief)
-        spans = {
+        spans: dict[str, list[float]] = {
             "CL {}": [point.cl for point in points if point.cl is not None],
             "{}°": [p.angle for p in points if p.cl is None and p.angle_of is None],
             "Re {}": [round(point.flow.reynolds) for point in points],

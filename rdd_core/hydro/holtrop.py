@@ -155,7 +155,7 @@ def range_warnings(ship: Particulars, speed: ArrayLike) -> list[str]:
     if cause := breakdown(ship):
         return [cause]
     values = {
-        "Froude number": float(np.max(speed)) / np.sqrt(GRAVITY * ship.length),
+        "Froude number": float(np.asarray(speed).max()) / np.sqrt(GRAVITY * ship.length),
         "prismatic coefficient": ship.prismatic_coefficient,
         "length over beam": ship.length / ship.beam,
         "beam over draft": ship.beam / ship.draft,

@@ -102,7 +102,7 @@ def _matched(
         places = {key: place for place, key in enumerate(keys)}
         found = np.array([max(places.get(column_key(n), -1) for n in each) for each in names])
         if (found >= 0).sum() > most:
-            best, most, twice = found, (found >= 0).sum(), keys[keys.duplicated()]
+            best, most, twice = found, int((found >= 0).sum()), keys[keys.duplicated()]
     if not most:
         if rows is None or len(frame) != len(names):
             raise InputError(

@@ -5,15 +5,11 @@ import math
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import ParamSpec, TypeVar
 
 import torch
 from torch import Tensor
 
 from rdd_core.runtime.threads import shared_pool
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 ROWS = 2048
 """Rows that a network takes at once on a CPU."""
@@ -27,7 +23,7 @@ def rows_at_once(device: torch.device, on_cpu: int = ROWS) -> int:
     return on_cpu if device.type == "cpu" else on_cpu * _gpu_factor
 
 
-def within_memory(work: Callable[P, T]) -> Callable[P, T]:
+def within_memory[**P, T](work: Callable[P, T]) -> Callable[P, T]:
     """When the GPU runs out of memory, halve `rows_at_once` and do the work again."""
 
     @functools.wraps(work)

@@ -12,7 +12,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import config, njit
@@ -23,14 +23,12 @@ from rdd_core.runtime import storage
 from rdd_core.runtime.threads import shared_pool, thread_count
 from rdd_core.runtime.versions import code_version
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _CHUNKS_PER_THREAD = 4  # evens out threads that share a core with other work
 _KERNELS: list[Any] = []
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. Division by zero gives NaN or inf, as in NumPy.
 
     Numba keeps the machine code beside the source, or else in the user's cache folder. Where it
@@ -59,12 +57,12 @@ def kernels_are_ready(package: str) -> bool:
     )
 
 
-def formula(function: Function) -> Function:
+def formula[Function: Callable[..., Any]](function: Function) -> Function:
     """Make a function callable from kernels."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
-def vector_loop(function: Function) -> Function:
+def vector_loop[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `formula`, but sums may be reordered so that loops vectorise. NaN still propagates."""
     flags = {"reassoc", "contract", "arcp", "nsz"}
     compiled = register_jitable(**_OPTIONS, fastmath=flags)(function)

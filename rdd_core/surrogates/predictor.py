@@ -217,7 +217,7 @@ def _folds(groups: NDArray) -> Tensor:
     """(n,) each row's fold. Small tables are cross-validated; in large ones, one fold is enough."""
     units = np.unique(groups, return_inverse=True)[1]
     units = units if units.max() >= 2 else np.arange(len(groups))
-    folds = _shuffled(units.max() + 1)[units] % _FOLDS
+    folds = _shuffled(int(units.max()) + 1)[units] % _FOLDS
     return folds if len(groups) <= _MOST_TESTED else -(folds > 0).long()
 
 

@@ -1,7 +1,7 @@
 """What the columns of a user's table can be used for, and how well their outputs are predicted."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from rdd_core.runtime.progress import OnProgress
 if TYPE_CHECKING:
     from rdd_core.own_data.predictors import Predictors
 
-Table: TypeAlias = tabular.Table
+type Table = tabular.Table
 
 TABLE = store.TABLE
 KINDS = (TABLE, *registry.BUILT_IN)

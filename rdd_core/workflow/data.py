@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ from rdd_core.workflow import briefs
 from rdd_core.workflow.options import BriefLike
 
 File = str | Path | Upload | Sequence[Upload]
-Source: TypeAlias = File | pd.DataFrame
+type Source = File | pd.DataFrame
 
 
 def from_data(

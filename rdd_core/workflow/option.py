@@ -4,13 +4,9 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from rdd_core.errors import InputError, unknown
-
-P = ParamSpec("P")
-OptionsT = TypeVar("OptionsT", bound="Options")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -83,7 +79,7 @@ class Options:
         return {name: getattr(self, name) for name, o in self.described().items() if o.setting}
 
 
-def verb(
+def verb[**P, OptionsT: Options, Result](
     options: Callable[P, OptionsT],
 ) -> Callable[[Callable[[OptionsT], Result]], Callable[P, Result]]:
     """Let a function of one `Options` be called with the arguments of that class instead."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 from rdd_core.runtime.progress import OnProgress, silent
 from rdd_core.workflow.option import Option, Options
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from rdd_core.results.run import Run
     from rdd_core.simulation.simulators import Simulator
 
-BriefLike: TypeAlias = "Brief | str | Path"
+type BriefLike = Brief | str | Path
 """A brief, a preset's name, a TOML file, or a domain's name for its defaults."""
 
-RunLike: TypeAlias = "Run | str | Path"
+type RunLike = Run | str | Path
 """A run, its folder, or its id if it is kept."""
 
 ALGORITHMS = ("niches", "paper")

@@ -98,8 +98,8 @@ class Request(BaseModel, frozen=True):
     def with_brief(self, brief: Brief) -> "Request":
         """The request with its brief edited. What is edited outranks the trial and the start."""
         targets, conditions = _edited(self.brief.targets, brief.targets), set[str]()
-        for old, new in zip_longest(_conditions(self.brief), _conditions(brief), fillvalue={}):
-            conditions |= _edited(old, new)
+        for old, new in zip_longest(_conditions(self.brief), _conditions(brief)):
+            conditions |= _edited(old or {}, new or {})
         trial, start = self.trial, self.start
         if trial:
             kept = {name: value for name, value in trial.targets.items() if name not in targets}

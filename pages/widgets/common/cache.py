@@ -7,11 +7,9 @@ import hashlib
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from rdd_core.views import Designs
-
-T = TypeVar("T")
 
 _MOST = 128
 _results: OrderedDict[str, Any] = OrderedDict()
@@ -33,7 +31,7 @@ def known(key: str) -> bool:
     return key in _results
 
 
-def remembered(key: str, make: Callable[[], T]) -> T:
+def remembered[T](key: str, make: Callable[[], T]) -> T:
     """The result under this key, which `make` gives if it is not known."""
     with _lock:
         if key in _results:
@@ -47,7 +45,7 @@ def remembered(key: str, make: Callable[[], T]) -> T:
     return result
 
 
-def streamed(key: str, make: Callable[[], Iterable[T]]) -> Iterator[T]:
+def streamed[T](key: str, make: Callable[[], Iterable[T]]) -> Iterator[T]:
     """As `remembered`, for a list whose items can be shown as they come."""
     if known(key):
         yield from remembered(key, lambda: list(make()))

@@ -5,7 +5,6 @@ import functools
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import ParamSpec
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -53,8 +52,6 @@ if (window.changedAt === undefined) {
 ARROW = ":material/arrow_forward:"
 _BAR_SECONDS = 0.5
 
-P = ParamSpec("P")
-
 
 @contextlib.contextmanager
 def page(title: str) -> Iterator[None]:
@@ -86,7 +83,7 @@ def guarded(place: DeltaGenerator | None = None) -> Iterator[None]:
         (place or st).error(escaped(text))
 
 
-def fragment(draw: Callable[P, None]) -> Callable[P, None]:
+def fragment[**P](draw: Callable[P, None]) -> Callable[P, None]:
     """As `st.fragment`, with errors as messages: a fragment reruns outside the page's guard."""
 
     @functools.wraps(draw)

@@ -99,7 +99,7 @@ def _stencils(resolution: Resolution) -> _Stencils:
 
 
 def _central(count: int) -> NDArray:
-    return np.gradient(np.eye(count), axis=0)
+    return np.asarray(np.gradient(np.eye(count), axis=0))
 
 
 def _ripple(count: int) -> NDArray:
