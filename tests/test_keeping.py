@@ -73,7 +73,7 @@ def test_a_report_has_the_runs_name_and_command_and_overwrites_nothing(kept, tmp
     assert command("report", kept.name, "--out", tmp_path / "a.html") == 0
     page = (tmp_path / "a.html").read_text("utf-8")
 
-    assert "Winter wing" in page and "--seed 1" in page
+    assert "Winter wing" in page and f"rdd repeat {kept.name}" in page
     assert command("report", kept.name, "--out", tmp_path / "a.html") == 2
     assert command("figures", "--quick", "--out", tmp_path) == 2
     assert capsys.readouterr().err.count("already exists") == 2

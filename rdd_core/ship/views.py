@@ -144,5 +144,6 @@ def _outward_moves(before: Mesh, after: Mesh) -> NDArray:
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     nearest = np.arange(len(normals))
     if not np.array_equal(before.faces, after.faces):
-        nearest = KDTree(before.vertices).query(after.vertices)[1]
+        tree = KDTree(before.vertices)
+        nearest = tree.query(after.vertices)[1]
     return ((after.vertices - before.vertices[nearest]) * normals[nearest]).sum(axis=1)

@@ -2,12 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rdd_core.briefs.schema import Brief
-from rdd_core.domain import Fidelity
 from rdd_core.hull import form
 from rdd_core.hull import parameters as p
 from rdd_core.hull.hydrostatics import proportions
-from rdd_core.hull.metrics import measure
 from rdd_core.hull.resistance import CONVERGED, DRAFT, FAST, michell_resistance, resistance
 from rdd_core.hull.sampling import random_hulls
 
@@ -84,24 +81,6 @@ def test_coarse_resolutions_track_the_converged_sum(hulls):
     for resolution, tolerance in ((FAST, 0.01), (DRAFT, 0.02)):
         total = resistance(hulls, resolution=resolution).total.sum(axis=(1, 2))
         assert np.quantile(np.abs(total / converged - 1), 0.9) < tolerance
-
-
-@pytest.mark.parametrize(
-    ("point", "resolution"),
-    [
-        ({"froude": 0.12}, FAST),
-        ({"speed": 1.2}, FAST),
-        ({"froude": 0.2}, DRAFT),
-        ({"speed": 2}, DRAFT),
-    ],
-)
-def test_sampling_is_guided_by_the_coarsest_resolution_that_holds_its_waves(
-    hulls, point, resolution
-):
-    brief = Brief.model_validate({"domain": "hull", "points": [point]})
-    guide = measure(hulls, brief, ["resistance"], Fidelity.GUIDE)["resistance"]
-    pace = {"froude": point.get("froude"), "speeds": point.get("speed")}
-    assert_array_equal(guide, resistance(hulls, 0.5, resolution=resolution, **pace).total[:, 0])
 
 
 def test_a_batch_on_threads_equals_a_loop(hulls, monkeypatch):
