@@ -18,17 +18,16 @@ MOST = shortcuts.MOST_COMPARED
 @frame.fragment
 def inspection(problem: Problem, designs: Designs) -> None:
     domain, views = problem.domain, problem.domain.views()
-    st.markdown("##### Inspection")
+    drawings.scene(problem, designs, "scene")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = fields.options(views.inspection_fields, f"compare:{domain.name}:inspect")
-    st.caption(escaped(domain.caveat))
     made = cache.token("inspected", problem.brief, designs, options)
-    panels = st.container()
-    with st.spinner("Analysing the designs", show_time=True), panels:
+    leading, others = st.container(), st.container()
+    with leading, st.spinner("Analysing the designs", show_time=True), others:
         found = cache.streamed(made, partial(views.inspect, designs, problem.brief, options))
-        drawings.panels(found, "inspection")
-    drawings.scene(problem, designs, "scene")
+        drawings.panels(found, "inspection", leading)
     drawings.flow_scene(problem, designs, "flow")
+    st.caption(escaped(domain.caveat))
 
 
 with frame.page("Compare"):
@@ -48,6 +47,7 @@ with frame.page("Compare"):
         st.warning(f"Only the first {MOST} of {len(chosen.names)} designs are compared.")
         chosen = picker.subset(chosen, range(MOST))
     designs = picker.joined([chosen, reference])
+    answers = st.container()
     designs = shapes.with_shapes(
         problem, designs, picker.shape_files(domain, f"{key}:files")[:MOST]
     )
@@ -59,14 +59,19 @@ with frame.page("Compare"):
         st.page_link("pages/generate.py", label="Go to Generate", icon=frame.ARROW)
         st.stop()
 
+    if designs.shapes:
+        with answers:
+            shapes.headline(problem, designs)
     if designs.names:
-        judged = verdict.verified(problem, designs)
-        with st.container():
-            verdict.side_by_side(judged, designs, with_reference=bool(chosen and reference))
+        with answers:
+            judged = verdict.verified(problem, designs)
+            verdict.compared(judged, designs, with_reference=bool(chosen and reference))
         if designs.notes:
             with st.expander("How the files were read"):
                 st.text("\n".join(designs.notes[:200]))
-        exported = chosen or designs
-        downloads.designs(domain, exported, verdict.shortfalls(exported.names, judged.table))
     inspection(problem, designs)
     polars.section(problem, designs)
+    if designs.names:
+        st.markdown("##### Export")
+        exported = chosen or designs
+        downloads.designs(domain, exported, verdict.shortfalls(exported.names, judged.table))

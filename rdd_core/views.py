@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from plotly.graph_objects import Figure
 
+PASSED, FAILED = "✓", "✗"
+"""The marks that begin a table's cell to say that a check is met, or is not."""
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -77,12 +80,18 @@ class Examples:
 
 @dataclass(frozen=True)
 class Panel:
-    """A figure or a table. The caption names the solver. A `wide` one has a row to itself."""
+    """A figure or a table. The caption names the solver.
+
+    Attributes:
+        wide: it has a row to itself.
+        leads: it answers the brief's own question, so it goes first, though it may be made last.
+    """
 
     title: str
     content: "Figure | DataFrame"
     caption: str = ""
     wide: bool = False
+    leads: bool = False
 
 
 @dataclass(frozen=True)
@@ -222,6 +231,10 @@ class Views(ABC):
     @abstractmethod
     def draw(self, designs: Designs, brief: Brief) -> Iterator[Panel]:
         """A quick look at a few designs, overlaid."""
+
+    def headline(self, designs: Designs, brief: Brief) -> str:
+        """Sentences on how the designs and shapes compare, as a brief cannot judge a shape."""
+        return ""
 
     def scene(self, designs: Designs, brief: Brief) -> str | None:
         """A self-contained page that shows the designs in 3D, if they have three dimensions."""

@@ -11,7 +11,7 @@ from rdd_core.cli import main
 from rdd_core.domain import Fidelity
 from rdd_core.domain.parts import Verification
 from rdd_core.method.correction import Correction
-from rdd_core.reports import charts, tables
+from rdd_core.reports import charts, comparison
 from rdd_core.reports.series import Series
 from rdd_core.results import comparing
 from rdd_core.results.verdicts import compare_best
@@ -86,7 +86,7 @@ def test_compared_designs_get_the_verifiers_verdict(run, use_verifier):
         lambda design: torch.equal(design, reference),
     )
     use_verifier(domain, pitching)
-    figures = tables.side_by_side(comparing.evaluate(run.problem, designs, verify=True), True)[0]
+    figures = comparison.figures(comparing.evaluate(run.problem, designs, verify=True), True)
 
     assert figures.loc["Meets the brief"].tolist() == ["no", "not confirmed"]
     estimated = run.table["objective"][0] / run.table["objective"][1] - 1

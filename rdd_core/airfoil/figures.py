@@ -1,6 +1,6 @@
 """Plotly figures of airfoils. A design has the same colour in all of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from rdd_core.airfoil import geometry, xfoil
 from rdd_core.airfoil.metrics import METRICS
 from rdd_core.airfoil.outline import flapped, resampled
 from rdd_core.airfoil.polars import own_outlines
-from rdd_core.plots.palette import colour, plain
+from rdd_core.plots.palette import GREY, colour, plain
 from rdd_core.views import Designs, Polar
 
 _GALLERY_COLUMNS = 4
@@ -19,6 +19,7 @@ _DRAG_RANGE = 3  # times the least drag; past the stall it would flatten the par
 _CHORD = (-0.02, 1.02)
 
 
+_NEAR_DESIGN = {"cl": 0.25, "angle": 3.0}  # how far a plot reaches past the design points
 POLAR_PLOTS = (
     ("Drag polar", "cd", "cl"),
     ("Lift", "angle", "cl"),
@@ -112,6 +113,21 @@ def polar(names: Sequence[str], table: pd.DataFrame, x: str, y: str) -> Figure:
         least = table.groupby(["design", "tripped"])["cd"].min()
         figure.update_xaxes(range=[0, _DRAG_RANGE * least.max()])
     return figure
+
+
+def near_design(
+    names: Sequence[str], table: pd.DataFrame, x: str, y: str, marks: Mapping[str, float]
+) -> Figure:
+    """The part of clean, unstalled polars that lies round the `marks`: values of `x`, by name."""
+    clean = table[~table["tripped"]]
+    peaks = clean.groupby(["design", "solver"])["cl"].transform("idxmax")
+    reach = _NEAR_DESIGN[x]
+    is_near = clean[x].between(min(marks.values()) - reach, max(marks.values()) + reach)
+    figure = polar(names, clean[is_near & (clean.index <= peaks)], x, y)
+    for name, value in marks.items():
+        line = {"color": GREY, "width": 1, "dash": "dot"}
+        figure.add_vline(value, line=line, annotation_text=plain(name))
+    return figure.update_layout(height=400, hovermode="x unified")
 
 
 def transition(names: Sequence[str], table: pd.DataFrame) -> Figure:

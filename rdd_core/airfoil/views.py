@@ -9,10 +9,12 @@ from typing import Any
 
 import torch
 from numpy.typing import NDArray
+from pandas import DataFrame
 from plotly.graph_objects import Figure
 
 from rdd_core.airfoil import dataset, export, figures, geometry, polars, xfoil
 from rdd_core.airfoil.fitting import WORST_FIT, read_sections
+from rdd_core.airfoil.neuralfoil import Flow
 from rdd_core.airfoil.points import FIELDS, OperatingPoint, operating_points
 from rdd_core.airfoil.polar_sets import XfoilPolars
 from rdd_core.airfoil.wings import Wings
@@ -33,6 +35,23 @@ def _curvature(designs: Designs) -> Panel:
     fitted = any(own is not None for own in designs.outlines)
     caption = f"Positive where a side is convex.{' Of its fit, for a file.' if fitted else ''}"
     return Panel("Curvature", figures.curvatures(designs), caption)
+
+
+def _near_design(
+    designs: Designs, table: DataFrame, brief: Brief, flow: Flow, caption: str
+) -> Iterator[Panel]:
+    """The polars round those of the brief's points that they hold for: in `flow`, with no flap."""
+    points = {
+        named.name: point
+        for named, point in zip(brief.points, operating_points(brief), strict=True)
+        if point.flow == flow and not (point.flap or point.flap_range or point.angle_of is not None)
+    }
+    if lifts := {name: point.cl for name, point in points.items() if point.cl is not None}:
+        figure = figures.near_design(designs.names, table, "cl", "cd", lifts)
+        yield Panel("Drag near the design lift", figure, caption, wide=True, leads=True)
+    elif angles := {name: point.angle for name, point in points.items()}:
+        figure = figures.near_design(designs.names, table, "angle", "ld", angles)
+        yield Panel("Glide ratio near the design angle", figure, caption, wide=True, leads=True)
 
 
 class AirfoilViews(Views):
@@ -83,6 +102,7 @@ class AirfoilViews(Views):
         )
         yield _curvature(designs)
         table = polars.sweep(designs, flow, with_xfoil=with_xfoil)
+        yield from _near_design(designs, table, brief, flow, caption)
         caption += f" Tripped (dashed): transition forced at {polars.TRIP:.0%} of chord."
         for title, x, y in figures.POLAR_PLOTS:
             yield Panel(title, figures.polar(designs.names, table, x, y), caption)

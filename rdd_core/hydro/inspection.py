@@ -18,9 +18,10 @@ from rdd_core.hydro.towing_tank import tow
 from rdd_core.hydro.vessel import Vessel
 from rdd_core.hydro.water import KNOT
 from rdd_core.plots.palette import colour
-from rdd_core.views import Panel
+from rdd_core.views import FAILED, PASSED, Panel
 
 _DIGITS = 4
+_SAME = 0.01  # displacements or speeds that differ by less make a fair comparison
 _DRAFT_SHARES = (0.5, 0.75, 1.0, 1.25)  # of the design draft, from ballast to overloaded
 
 
@@ -29,8 +30,8 @@ def inspect_vessels(vessels: Sequence[Vessel], brief: Brief) -> Iterator[Panel]:
     service = Service.of(brief.settings)
     yield lines_panel(vessels)
     yield _particulars(vessels, service)
-    yield Panel("Sectional areas", figures.sectional_area_curves(vessels))
     yield from _stability(vessels, brief.settings.get("flooding_angle"))
+    yield Panel("Sectional areas", figures.sectional_area_curves(vessels))
     speeds = [design_speeds(vessel, brief) for vessel in vessels]
     flows = tow(list(zip(vessels, speeds, strict=True)), service)
     for index, point in enumerate(brief.points):
@@ -39,6 +40,30 @@ def inspect_vessels(vessels: Sequence[Vessel], brief: Brief) -> Iterator[Panel]:
     yield wave_profile_panel(vessels, [each[0] for each in flows])
     yield from speed_panels(vessels, speeds, service)
     yield _hydrostatics(vessels, service)
+
+
+def headline(vessels: Sequence[Vessel], brief: Brief) -> str:
+    """Sentences on the vessels' resistances at the brief's first point, the least first."""
+    service = Service.of(brief.settings)
+    flows = tow([(vessel, design_speeds(vessel, brief)[:1]) for vessel in vessels], service)
+    solved = [(v, flow) for v, (flow,) in zip(vessels, flows, strict=True) if not flow.failure]
+    if not solved:
+        return f"No resistance was found. {flows[0][0].failure}"
+    (best, least), *others = sorted(solved, key=lambda each: each[1].total)
+    force, newtons = with_prefix("N", least.total)
+    sentences = [
+        f"At {least.speed / KNOT:.3g} kn, {best.name} has {'the least' if others else 'a'} "
+        f"resistance{',' if others else ' of'} {_number(least.total / newtons)} {force} ({SOLVER})."
+    ]
+    for vessel, flow in others:
+        ratios = {
+            "displacement": vessel.hydrostatics.volume / best.hydrostatics.volume,
+            "speed": flow.speed / least.speed,
+        }
+        unlike = [f"{r:.3g} times the {name}" for name, r in ratios.items() if abs(r - 1) > _SAME]
+        caveat = f", but at {' and '.join(unlike)}" if unlike else ""
+        sentences.append(f"{vessel.name} has {flow.total / least.total - 1:.1%} more{caveat}.")
+    return " ".join(sentences)
 
 
 def lines_panel(vessels: Sequence[Vessel]) -> Panel:
@@ -83,7 +108,9 @@ def _particulars(vessels: Sequence[Vessel], service: Service) -> Panel:
         }
 
     table = _side_by_side(vessels, [column(vessel) for vessel in vessels])
-    return Panel("Particulars", table, "Coefficients are on the waterline's length and beam.")
+    return Panel(
+        "Particulars", table, "Coefficients are on the waterline's length and beam.", wide=True
+    )
 
 
 def _stability(vessels: Sequence[Vessel], flooding_deg: float | None) -> Iterator[Panel]:
@@ -96,13 +123,14 @@ def _stability(vessels: Sequence[Vessel], flooding_deg: float | None) -> Iterato
     found, highest = imo.assess(curves, kg, flooding_deg), imo.highest_kg(curves, flooding_deg)
     columns = [
         {
-            "All six criteria": "pass" if found.passed[row].all() else "FAIL",
+            "All six criteria": f"{PASSED} pass" if found.passed[row].all() else f"{FAILED} fail",
             "KG [m]": kg[row],
             "Highest KG that passes [m]": highest[row],
         }
         | {
-            f"{c.label} ≥ {c.least:g} {c.unit}".replace(" °", "°"): f"{value:.3g}"
-            + ("" if is_met else ": FAIL")
+            f"{c.label} ≥ {c.least:g} {c.unit}".replace(" °", "°"): (
+                f"{PASSED if is_met else FAILED} {value:.3g}"
+            )
             for c, value, is_met in zip(
                 imo.CRITERIA, found.values[row], found.passed[row], strict=True
             )
@@ -112,7 +140,7 @@ def _stability(vessels: Sequence[Vessel], flooding_deg: float | None) -> Iterato
     caption = "IS Code 2008, Part A, 2.2. The weather criterion and ship-type rules are separate."
     if any(vessel.kg is None for vessel in decked):
         caption += " Where no KG is set, it is half the depth."
-    yield Panel("IMO intact stability", _side_by_side(decked, columns), caption)
+    yield Panel("IMO intact stability", _side_by_side(decked, columns), caption, wide=True)
     names = [vessel.name for vessel in decked]
     colours = [colour(i) for i, v in enumerate(vessels) if any(v is d for d in decked)]
     figure = figures.gz_curves(curves.heel_deg, curves.gz(kg), names, flooding_deg, colours)
@@ -129,10 +157,10 @@ def _powering(
             "Speed [kn]": flow.speed / KNOT,
             "Froude number": round(flow.froude, 3),
             f"Resistance [{force}]": flow.total / newtons,
-            f"– waves [{force}]": flow.wave / newtons,
+            f"– waves [{force}]": round(flow.wave / newtons, 3),
             f"– friction [{force}]": flow.friction / newtons,
             f"– form and separation [{force}]": flow.form / newtons,
-            f"– transom [{force}]": flow.transom / newtons,
+            f"– transom [{force}]": round(flow.transom / newtons, 3),
             f"– correlation allowance [{force}]": flow.allowance / newtons,
             f"Effective power [{power}]": flow.effective_power / watts,
             f"Delivered power [{power}]": flow.delivered_power(
@@ -150,7 +178,7 @@ def _powering(
             remarks.setdefault(remark, []).append(vessel.name)
     sentences = [f"{', '.join(names)}: {remark}" for remark, names in remarks.items()]
     caption = " ".join([f"{SOLVER}, in deep and calm water.", *sentences])
-    return Panel(title, _side_by_side(vessels, columns), caption)
+    return Panel(title, _side_by_side(vessels, columns), caption, wide=True)
 
 
 def _hydrostatics(vessels: Sequence[Vessel], service: Service) -> Panel:

@@ -70,12 +70,14 @@ def speed_panels(
     )
     if outside:
         caption += f" Outside the ships that Holtrop–Mennen was fitted to: {', '.join(outside)}."
-    yield Panel("Resistance against speed", _figure(curves, service, "resistance"), caption)
+    figure = _figure(curves, service, "resistance")
+    yield Panel("Resistance against speed", figure, caption, leads=True)
     caption = (
         f"{SOLVER}, at a propulsive efficiency of {service.efficiency:g} and with a sea margin of "
         f"{service.sea_margin:.0%}."
     )
-    yield Panel("Power against speed", _figure(curves, service, "delivered_power"), caption)
+    figure = _figure(curves, service, "delivered_power")
+    yield Panel("Power against speed", figure, caption, leads=True)
 
 
 def wave_profile_panel(vessels: Sequence[Vessel], flows: Sequence[Resistance]) -> Panel:
@@ -93,7 +95,7 @@ def wave_profile_panel(vessels: Sequence[Vessel], flows: Sequence[Resistance]) -
         xaxis={"title": "Aft of the bow, in waterline lengths", "range": [-0.1, 1.3]},
         yaxis={"title": "Wave height [m]"},
     )
-    return Panel("Wave along the hull", figure, f"{SOLVER}, at the first design speed.")
+    return Panel("Wave along the hull", figure, f"{SOLVER}, at the first design speed.", wide=True)
 
 
 def with_prefix(unit: str, largest: float) -> tuple[str, float]:

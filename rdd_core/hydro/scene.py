@@ -29,6 +29,7 @@ _TROUGH_TO_CREST = ("#08306b", "#2171b5", "#6baed6", "#c6e4f2", "#ffffff")
 _ABREAST = 6
 _MOST_FACES = 60_000  # in one page, which then takes about 3 MB
 _FROM_BELOW = np.array([-0.6, -0.76, -0.25])  # off the port bow, under the water
+_FROM_DEEP = np.array([-0.42, -0.78, -0.46])  # so that no hull hides the one beside it
 _FROM_ABOVE = np.array([-0.4, -0.86, 0.32])
 _PRESSURE_RANGE = 0.3  # of Cp, each way; only the stem's stagnation goes beyond it
 _LEGENDS = (
@@ -59,13 +60,13 @@ class _Scale:
         )
 
 
-def scene_html(vessels: Sequence[Vessel], colours: Sequence[str] = (TOPSIDES,)) -> str:
-    """Hulls afloat, seen from below. `colours` are those of the topsides, repeated as needed."""
+def scene_html(vessels: Sequence[Vessel], colours: Sequence[str] = (BOTTOM,)) -> str:
+    """Hulls afloat, seen from below. `colours` are those of their bottoms, repeated as needed."""
     parts = []
     for vessel, shift, colour in zip(vessels, _berths(vessels), itertools.cycle(colours)):
         triangles = _thinned(vessel.floating, _MOST_FACES // len(vessels)).triangles + shift
-        parts += [Part(weld(clip(triangles, Z, 0)), BOTTOM), Part(_dry(triangles), colour)]
-    return _in_still_water(parts)
+        parts += [Part(weld(clip(triangles, Z, 0)), colour), Part(_dry(triangles), TOPSIDES)]
+    return _in_still_water(parts, len(vessels))
 
 
 def coloured_scene(vessels: Sequence[Vessel], values: Sequence[NDArray], label: str) -> str:
@@ -80,7 +81,7 @@ def coloured_scene(vessels: Sequence[Vessel], values: Sequence[NDArray], label: 
         Part(Mesh(vessel.floating.vertices + shift, vessel.mesh.faces), scale.paint(figure))
         for vessel, shift, figure in zip(vessels, _berths(vessels), values, strict=True)
     ]
-    return _in_still_water(parts, _LEGENDS.format(scale.legend()))
+    return _in_still_water(parts, len(vessels), _LEGENDS.format(scale.legend()))
 
 
 def flow_scene(vessels: Sequence[Vessel], flows: Sequence[Resistance]) -> str:
@@ -159,11 +160,12 @@ def _thinned(mesh: Mesh, most_faces: int) -> Mesh:
     return Mesh(np.asarray(shell.points), np.asarray(shell.regular_faces))
 
 
-def _in_still_water(parts: list[Part], overlay: str = "") -> str:
+def _in_still_water(parts: list[Part], hulls: int, overlay: str = "") -> str:
     angles = np.linspace(0, 2 * np.pi, 97)
     rim = 1.05 * _radius(parts) * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     water = Part(_grid_mesh(np.stack([0 * rim, rim])), WATER, opacity=0.22, shading=0)
-    return viewer_page([*parts, water], _distance(parts) * _FROM_BELOW, overlay)
+    eye = _distance(parts) * (_FROM_BELOW if hulls == 1 else _FROM_DEEP)
+    return viewer_page([*parts, water], eye, overlay)
 
 
 def _radius(parts: list[Part]) -> float:
@@ -174,5 +176,5 @@ def _distance(parts: list[Part]) -> float:
     """From how far the parts just fill the frame, whichever way they are turned."""
     radius = _radius(parts)
     height = max(abs(part.mesh.vertices[:, Z]).max(initial=0) for part in parts)
-    reach = max(1.1 * radius / ASPECT, 0.38 * radius + height)
+    reach = max(1.1 * radius / ASPECT, 0.42 * radius + height)
     return reach / np.tan(np.radians(VIEW_ANGLE_DEG / 2)) + radius / 2

@@ -24,6 +24,7 @@ from rdd_core.plots.palette import colour
 from rdd_core.views import Designs, Panel, Scene, Shape, ShapeReader, Views
 
 _SIDES = {"both": False, "one": True}
+_ALIKE = 0.15  # the most by which the lengths of ships with one loading may differ, as a share
 _MOST_UNDER_WAY = 4  # hulls in a view of the flow, each of which needs room for its waves
 
 
@@ -56,7 +57,9 @@ class HullReader(ShapeReader):
         depth, notes = Vessel(upload.name, hull.mesh, 0).depth, list(hull.notes)
         draft, kg = given.get("draft"), given.get("kg")
         # A brief for a ship of another size says nothing of this one's loading.
-        if 0.15 * depth < brief.targets.get("draft", 0) <= depth:
+        length = float(hull.mesh.size[0])
+        is_alike = abs(brief.targets.get("length", length) / length - 1) <= _ALIKE
+        if is_alike and 0.15 * depth < brief.targets.get("draft", 0) <= depth:
             if draft is None:
                 draft = brief.targets["draft"]
                 notes.insert(0, f"The draft is {draft:g} m (the brief's).")
@@ -72,7 +75,7 @@ class HullReader(ShapeReader):
             "draft": vessel.hydrostatics.draft,  # which refuses a draft that is above the hull
             "trim": vessel.trim,
             "kg": vessel.centre_of_gravity,
-            "length": float(hull.mesh.size[0]),
+            "length": length,
         }
         used = {name: used[name] for name in (*self.choices, *self.fields)}
         return Shape(upload.name, vessel, used, hashlib.sha256(upload.data).hexdigest(), notes)
@@ -98,10 +101,13 @@ class GeometryViews(Views):
     def draw(self, designs: Designs, brief: Brief) -> Iterator[Panel]:
         yield inspection.lines_panel(self.vessels(designs, brief))
 
+    def headline(self, designs: Designs, brief: Brief) -> str:
+        return inspection.headline(self.vessels(designs, brief), brief)
+
     def scene(self, designs: Designs, brief: Brief) -> str:
         shown = self.vessels(designs, brief)[: scene.MAX_HULLS]
         colours = [colour(index) for index in range(len(shown))]
-        return scene.scene_html(shown, colours if len(shown) > 1 else [scene.TOPSIDES])
+        return scene.scene_html(shown, colours if len(shown) > 1 else [scene.BOTTOM])
 
     def flow_scene(self, designs: Designs, brief: Brief) -> Scene:
         shown = self.vessels(designs, brief)[:_MOST_UNDER_WAY]

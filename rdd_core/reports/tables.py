@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rdd_core.domain import Fidelity
 from rdd_core.formats.numbers import format_number
 from rdd_core.problems.problem import Bound, Problem
 from rdd_core.reports.words import with_unit
@@ -91,42 +90,10 @@ def obstacles(run: Run) -> Titled:
     return Titled(table.assign(limit=limits), titles, notes)
 
 
-def side_by_side(run: Run, with_reference: bool = False) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The figures and the margins as text, a column a design. A reference is the last design."""
-    problem, objective = run.problem, run.table["objective"].to_numpy()
-    rows = {
-        "Meets the brief": verdicts(run),
-        "Solver": list(run.table["solver"]),
-        f"Objective: {problem.objective_title}": figures(objective),
-    }
-    if with_reference:
-        *others, reference = (row for _, row in run.table.iterrows())
-        rows["Against the reference"] = [*(_gain(problem, row, reference) for row in others), ""]
-    found = {problem.title(c): figures(run.table[c]) for c in run.columns}
-    rows |= {title: cells for title, cells in found.items() if title != problem.objective_title}
-    margins = zip(problem.bounds, run.margins().to_numpy().T, strict=True)
-    slack = {margin_title(problem, bound): figures(values) for bound, values in margins}
-    columns = [str(index) for index in range(len(objective))]
-    return (
-        pd.DataFrame(list(rows.values()), list(rows), columns),
-        pd.DataFrame(list(slack.values()), list(slack), columns),
-    )
-
-
 def verdicts(run: Run) -> list[str]:
     """Whether each design meets the brief, in a word or two."""
     doubtful = ~run.table["verification"].isin(("", VERIFIED))
     return np.select([~run.table["feasible"], doubtful], ["no", "not confirmed"], "yes").tolist()
-
-
-def _gain(problem: Problem, row: pd.Series, reference: pd.Series) -> str:
-    """How a design's objective stands against the reference's, by a solver that has both."""
-    column = "objective" if row["solver"] == reference["solver"] else "estimate"
-    if not reference[column] or not np.isfinite(difference := row[column] - reference[column]):
-        return "–"
-    gain = problem.sign * difference / abs(reference[column])
-    text = f"{abs(gain):.1%} {'better' if gain >= 0 else 'worse'}"
-    return text if column == "objective" else f"{text}, by {problem.solver(Fidelity.FINAL)}"
 
 
 def margin_title(problem: Problem, bound: Bound) -> str:

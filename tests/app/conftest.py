@@ -74,6 +74,10 @@ class App:
     def table(self, column):
         return next(each.value for each in self.at.dataframe if column in each.value)
 
+    def figures(self):
+        """The table of compared designs, with a row for each figure."""
+        return next(each.value for each in self.at.dataframe if "Solver" in each.value.index)
+
     def spec(self, key):
         """The chart with this key, as JSON text."""
         charts = self.at.get("plotly_chart")

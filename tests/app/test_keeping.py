@@ -65,7 +65,7 @@ def test_stars_outlast_the_tab_and_go_to_compare(app):
 
     later = app("hull-paper", "shortlist").run()
     np.testing.assert_allclose(later.table("Value")["Value"], best)
-    figures = later.press("Compare").table("0")
+    figures = later.press("Compare").figures()
     np.testing.assert_allclose(figures.iloc[2].astype(float), best, rtol=1e-3)
 
     page.press("★ Unstar")

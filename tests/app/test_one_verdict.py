@@ -42,7 +42,7 @@ def oracle(app, use_verifier):
 
 
 def verdicts(page):
-    return list(page.table("0").loc["Meets the brief"])
+    return list(page.figures().loc["Meets the brief"])
 
 
 def test_what_compare_finds_is_remembered_and_reaches_the_run_and_the_shortlist(app, oracle):
@@ -50,7 +50,7 @@ def test_what_compare_finds_is_remembered_and_reaches_the_run_and_the_shortlist(
     assert page.designs()["feasible"][:3].all()
 
     assert verdicts(page.press("☆ Star").press("Compare")) == ["no"] * 3
-    assert set(page.table("0").loc["Solver"]) == {"Oracle"}
+    assert set(page.figures().loc["Solver"]) == {"Oracle"}
     assert page.said("warning").count("cd ≤ 0.5") == 3  # beside the download
     assert verdicts(page.visit("runs").visit("compare")) == ["no"] * 3 and oracle.asked == 3
 

@@ -87,7 +87,7 @@ def test_results_stay_near_a_library_design_and_are_shown_against_it(app):
 
     shown = page.designs()
     assert shown["distance"][shown["feasible"]].max() <= 0.01
-    assert "Against the reference" in page.table("0").index
+    assert "Against the reference" in page.figures().index
     assert "fit naca2412" in page.said("caption")
 
 
@@ -97,7 +97,7 @@ def test_selected_designs_go_to_compare_and_can_be_started_from(app, brief):
     best = page.designs()["objective"].iloc[0]
     assert page.plot("drawing-0")
 
-    figures = page.press("Compare").table("0")
+    figures = page.press("Compare").figures()
     assert float(figures["0"].iloc[2].replace(",", "")) == pytest.approx(best, rel=1e-3)
     assert len(page.at.get("plotly_chart")) >= 3
 

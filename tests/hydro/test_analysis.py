@@ -11,6 +11,7 @@ from rdd_core.formats.files import Upload
 from rdd_core.hydro import export, inspection
 from rdd_core.hydro.cuts import clip
 from rdd_core.hydro.mesh import weld
+from rdd_core.hydro.vessel import Vessel
 from rdd_core.hydro.views import HullReader
 from tests.hydro.shapes import closed, launch, wigley
 
@@ -77,9 +78,31 @@ def test_an_uploaded_hull_is_inspected_at_the_briefs_draft_speed_and_kg(stl):
     panels = {p.title: p.content for p in inspection.inspect_vessels([shape.geometry], brief)}
 
     stability = panels["IMO intact stability"].set_index("Figure")["a.stl"]
-    assert (stability["KG [m]"], stability["All six criteria"]) == ("2.9", "FAIL")
+    assert (stability["KG [m]"], stability["All six criteria"]) == ("2.9", "✗ fail")
     (analysed,) = rdd.analyze(stl, conditions={"draft": 1.2, "knots": 8})
     figure = panels["Resistance against speed"]
     curve, unit = figure.data[0], 1000 if "kN" in figure.layout.yaxis.title.text else 1
     assert unit * np.interp(8, curve.x, curve.y) == pytest.approx(analysed["resistance"], rel=1e-4)
     assert 4 < curve.x[0] < curve.x[-1] < 10 and figure.layout.shapes[0].x0 == pytest.approx(8)
+
+
+def test_a_brief_for_a_ship_of_another_length_does_not_load_an_uploaded_hull(stl):
+    upload = Upload("a.stl", stl.read_bytes())
+    length = HullReader().read(upload, Brief(domain="hull"), {}).options["length"]
+    drafts = [
+        HullReader().read(upload, Brief(domain="hull", targets=targets), {}).geometry.draft
+        for targets in ({"draft": 1.1, "length": length}, {"draft": 1.1, "length": 1.5 * length})
+    ]
+    assert drafts[0] == 1.1 != drafts[1]
+
+
+def test_the_headline_ranks_hulls_and_owns_up_to_unequal_displacements(stl):
+    brief, upload = Brief(domain="hull", points=[{"knots": 8}]), Upload("a.stl", stl.read_bytes())
+    deep = HullReader().read(upload, brief, {"draft": 1.2}).geometry
+    light = Vessel("light", deep.mesh, 1.0)
+    heavy, lighter = (rdd.analyze(stl, conditions={"draft": d, "knots": 8})[0] for d in (1.2, 1))
+
+    text = inspection.headline([deep, light], brief)
+    assert text.startswith("At 8 kn, light has the least")
+    assert f"a.stl has {heavy['resistance'] / lighter['resistance'] - 1:.1%} more" in text
+    assert f"{heavy['volume'] / lighter['volume']:.3g} times the displacement" in text

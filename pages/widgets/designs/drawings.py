@@ -2,11 +2,12 @@
 
 import html
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets.common import cache, frame
 from pages.widgets.common.text import escaped, number_column
@@ -15,12 +16,22 @@ from rdd_core.domain import Domain
 from rdd_core.plots import palette
 from rdd_core.problems.problem import Problem
 from rdd_core.reports import charts
-from rdd_core.views import Designs, Panel, Scene
+from rdd_core.views import FAILED, PASSED, Designs, Panel, Scene
+
+if TYPE_CHECKING:
+    from pandas.io.formats.style import Styler
 
 MOST = 8
 """Designs in one drawing: as many as there are colours."""
 
 _MOST_ROWS = 20  # of a table that is shown whole, without scrolling
+_MOST_COLUMNS = 3  # of a table that shares its row
+_TALLEST = 500  # pixels, of a figure that shares its row
+_VIEW_HEIGHT = 520
+_TINTS = {
+    PASSED: "background-color: rgba(0, 158, 115, 0.12)",
+    FAILED: "background-color: rgba(213, 94, 0, 0.3)",
+}
 
 
 def show(figure: Figure, key: str, **options: Any) -> None:
@@ -28,28 +39,48 @@ def show(figure: Figure, key: str, **options: Any) -> None:
     st.plotly_chart(figure, key=key, config=config, **options)
 
 
-def panels(found: Iterable[Panel], key: str) -> None:
-    """Two abreast. Wide tables and tall figures get a row to themselves."""
+def panels(found: Iterable[Panel], key: str, leading: DeltaGenerator | None = None) -> None:
+    """Two abreast, but for wide ones. Those that lead go into the container `leading`, if given."""
     free: list = []
     for index, panel in enumerate(found):
-        is_table = isinstance(panel.content, pd.DataFrame)
-        wide = panel.content.shape[1] > 5 if is_table else (panel.content.layout.height or 0) > 500
-        free = [st.container()] if wide or panel.wide else free or list(st.columns(2))
-        with free.pop(0):
-            st.markdown(f"**{escaped(panel.title)}**")
-            if is_table:
-                table = panel.content
-                config = {name: number_column() for name in table.select_dtypes(float)}
-                st.dataframe(
-                    table,
-                    height="content" if len(table) <= _MOST_ROWS else "auto",
-                    hide_index=table.index.dtype.kind == "i",
-                    column_config=config,
-                )
-            else:
-                show(panel.content, f"{key}-{index}")
-            if panel.caption:
-                st.caption(escaped(panel.caption))
+        if panel.leads and leading:
+            place = leading
+        else:
+            free = [st.container()] if _is_wide(panel) else free or list(st.columns(2))
+            place = free.pop(0)
+        with place:
+            _panel(panel, f"{key}-{index}")
+
+
+def _is_wide(panel: Panel) -> bool:
+    if isinstance(panel.content, pd.DataFrame):
+        return panel.wide or panel.content.shape[1] > _MOST_COLUMNS
+    return panel.wide or (panel.content.layout.height or 0) > _TALLEST
+
+
+def _panel(panel: Panel, key: str) -> None:
+    st.markdown(f"**{escaped(panel.title)}**")
+    if isinstance(table := panel.content, pd.DataFrame):
+        st.dataframe(
+            marked(table),
+            height="content" if len(table) <= _MOST_ROWS else "auto",
+            hide_index=table.index.dtype.kind == "i",
+            column_config={name: number_column() for name in table.select_dtypes(float)},
+        )
+    else:
+        show(panel.content, key)
+    if panel.caption:
+        st.caption(escaped(panel.caption))
+
+
+def marked(table: pd.DataFrame) -> "Styler":
+    """The table with a tint behind each check that is passed or failed."""
+    return table.style.map(lambda cell: _TINTS.get(str(cell)[:1], ""))
+
+
+def legend_entry(index: int, name: str) -> str:
+    """HTML for a design's name, behind a square of the colour that it is drawn in."""
+    return f'<span style="color: {palette.colour(index)}">■</span> {html.escape(name)}'
 
 
 def draw(problem: Problem, designs: Designs, key: str) -> None:
@@ -65,10 +96,7 @@ def scene(problem: Problem, designs: Designs, key: str) -> bool:
     if page:
         _viewer(page, key)
         names = [*designs.names, *(shape.name for shape in designs.shapes)]
-        legend = [
-            f'<span style="color: {palette.colour(index)}">■</span> {html.escape(name)}'
-            for index, name in enumerate(names if len(names) > 1 else ())
-        ]
+        legend = [legend_entry(*entry) for entry in enumerate(names)] if len(names) > 1 else []
         st.html(f"<small>{' &emsp; '.join([*legend, 'Drag to turn, and scroll to zoom.'])}</small>")
     return bool(page)
 
@@ -94,16 +122,16 @@ def _titled_scene(
     with frame.guarded(), st.spinner(f"Drawing the {subject}"):
         if found := cache.remembered(made, lambda: make(designs, problem.brief)):
             st.markdown(f"**{escaped(found.title)}**")
-            _viewer(found.page, key, height=460)
+            _viewer(found.page, key)
             st.caption(escaped(found.caption))
     return bool(found)
 
 
-def _viewer(page: str, key: str, height: int = 380) -> None:
+def _viewer(page: str, key: str) -> None:
     import stpyvista  # slow, and it raises outside Streamlit
 
-    view = {"backend": "trame", "height": height, "width": "stretch", "use_container_width": True}
-    stpyvista._stpv_component(key=key, data={"_html": page} | view)
+    size = {"height": _VIEW_HEIGHT, "width": "stretch", "use_container_width": True}
+    stpyvista._stpv_component(key=key, data={"_html": page, "backend": "trame"} | size)
 
 
 def gallery(domain: Domain, designs: Designs, key: str, colour: str) -> None:

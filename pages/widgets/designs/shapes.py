@@ -28,6 +28,15 @@ def with_shapes(
     return replace(designs or none, shapes=shapes)
 
 
+def headline(problem: Problem, designs: Designs) -> None:
+    """How the shapes compare with each other, and with any designs."""
+    made = cache.token("headline", problem.brief, designs)
+    with frame.guarded(), st.spinner("Comparing the files", show_time=True):
+        views = problem.domain.views()
+        if text := cache.remembered(made, partial(views.headline, designs, problem.brief)):
+            st.info(escaped(text))
+
+
 def _card(problem: Problem, reader: ShapeReader, file: Upload) -> Shape | None:
     key, shape = f"shape:{cache.token(file.name, file.data)}", None
     with st.expander(f"How {escaped(file.name)} was read", expanded=True):

@@ -1,21 +1,28 @@
-"""Any designs under a brief, side by side: their verdicts, figures and margins."""
+"""Any designs under a brief, side by side: their verdicts, figures and limits."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
 
 from pages.widgets.common import cache, frame
 from pages.widgets.common.text import escaped
+from pages.widgets.designs import drawings
 from rdd_core.problems.problem import Problem
-from rdd_core.reports import tables
+from rdd_core.reports import comparison, tables
 from rdd_core.results.record import VERIFIED
 from rdd_core.results.run import Run
-from rdd_core.views import Designs
+from rdd_core.views import FAILED, PASSED, Designs
 from rdd_core.workflow import saved, verdicts
 
-_BROKEN = "background-color: rgba(213, 94, 0, 0.25)"
+_TITLE_WIDTH = 400
+_CARD_WIDTH = 205  # four fit beside the sidebar on a laptop
+_BADGES: dict[str, tuple[str, Literal["green", "red", "orange"]]] = {
+    "yes": (f"{PASSED} Meets the brief", "green"),
+    "no": (f"{FAILED} Misses the brief", "red"),
+    "not confirmed": ("Not confirmed", "orange"),
+}
 _THUMBNAIL_NOTES = {"no": " (breaks a limit)", "not confirmed": " (not confirmed)"}
 
 
@@ -56,34 +63,45 @@ def shortfalls(names: Sequence[str], rows: pd.DataFrame) -> str:
     return " ".join(sentences)
 
 
-def side_by_side(judged: Run, chosen: Designs, with_reference: bool) -> None:
-    """Tables with a column for each design. The reference, if there is one, is the last."""
+def compared(judged: Run, chosen: Designs, with_reference: bool) -> None:
+    """The answer, and then the tables behind it. The reference, if there is one, is the last."""
+    _answer(judged, chosen, with_reference)
+    _tables(judged, chosen, with_reference)
+
+
+def _answer(judged: Run, chosen: Designs, with_reference: bool) -> None:
+    """Which design is best and where it loses, and then a card for each."""
+    sentences = comparison.answer(judged, chosen.names, with_reference)
+    words, first = tables.verdicts(judged), comparison.leader(judged, with_reference)
+    say = st.success if words[first] == "yes" else st.warning
+    say(f"**{escaped(sentences[0])}** {escaped(' '.join(sentences[1:]))}")
+    rows, yardstick = judged.table, len(words) - 1 if with_reference else first
+    with st.container(horizontal=True):
+        for index, (name, word) in enumerate(zip(chosen.names, words, strict=True)):
+            versus = "The reference" if with_reference else "The best"
+            if index != yardstick:
+                versus = comparison.gain(judged.problem, rows.iloc[index], rows.iloc[yardstick])
+            with st.container(border=True, width=_CARD_WIDTH, height="stretch", gap="xsmall"):
+                st.html(drawings.legend_entry(index, name))
+                value = comparison.quantity(judged.problem, rows["objective"].iloc[index])
+                st.markdown(f"#### {escaped(value)}", anchors=False)
+                st.caption(escaped(versus or "Not comparable"))
+                st.badge(_BADGES[word][0], color=_BADGES[word][1])
+
+
+def _tables(judged: Run, chosen: Designs, with_reference: bool) -> None:
     for warning in chosen.warnings:
         st.warning(escaped(warning))
-    figures, margins = tables.side_by_side(judged, with_reference)
-    names = list(chosen.names)
-    left, right = st.columns(2) if len(names) < 3 else (st.container(), st.container())
-    with left:
-        _by_design(figures, names, "Figure", lambda cell: cell in _THUMBNAIL_NOTES, "auto")
-    with right:
-        # At full height, so that no broken limit is scrolled out of sight.
-        _by_design(margins, names, "Limit", lambda cell: cell[:1] in "-–", "content")
-    st.caption(
-        "Each design is judged by the best solver that has measured it, under the same conditions. "
-        "A margin is how far inside its limit a design is; negative is outside."
-    )
+    names, (broken, met) = list(chosen.names), comparison.limits(judged)
+    if len(broken):
+        _by_design(broken, names, "Limit that is broken")
+    with st.expander("All figures, by the best solver that has measured each design"):
+        _by_design(comparison.figures(judged, with_reference), names, "Figure")
+        if len(met):
+            _by_design(met, names, "Limit that all meet")
 
 
-def _by_design(
-    table: pd.DataFrame,
-    names: list[str],
-    title: str,
-    broken: Callable[[Any], bool],
-    height: Literal["auto", "content"],
-) -> None:
-    st.dataframe(
-        table.style.map(lambda cell: _BROKEN if broken(cell) else ""),
-        column_config={"_index": st.column_config.TextColumn(title, width=300)}
-        | dict(zip(table, names, strict=True)),
-        height=height,
-    )
+def _by_design(table: pd.DataFrame, names: list[str], title: str) -> None:
+    titles = {"_index": st.column_config.TextColumn(title, width=_TITLE_WIDTH)}
+    titles |= dict(zip(table, names, strict=True))
+    st.dataframe(drawings.marked(table), column_config=titles, height="content")

@@ -54,7 +54,7 @@ def _selected(each: Series) -> None:
         drawings.draw(problem, drawn, "drawing")
     if origin:
         st.markdown("**Against the start**")
-        verdict.side_by_side(verdict.known(problem, drawn), drawn, with_reference=True)
+        verdict.compared(verdict.known(problem, drawn), drawn, with_reference=True)
         if problem.brief.start and problem.brief.start.note:
             st.caption(escaped(problem.brief.start.note))
         if each.run.record.start and (fit := each.run.record.start.fit) is not None:
