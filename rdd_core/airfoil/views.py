@@ -40,11 +40,12 @@ def _curvature(designs: Designs) -> Panel:
 def _near_design(
     designs: Designs, table: DataFrame, brief: Brief, flow: Flow, caption: str
 ) -> Iterator[Panel]:
-    """The polars round those of the brief's points that they hold for: in `flow`, with no flap."""
+    """The polars round the brief's points that they hold for: in `flow`, clean and unflapped."""
+    clean = replace(flow, trip_upper=1.0, trip_lower=1.0)
     points = {
         named.name: point
         for named, point in zip(brief.points, operating_points(brief), strict=True)
-        if point.flow == flow and not (point.flap or point.flap_range or point.angle_of is not None)
+        if point.flow == clean and not (point.flap or point.flap_range or point.angle_of is not None)
     }
     if lifts := {name: point.cl for name, point in points.items() if point.cl is not None}:
         figure = figures.near_design(designs.names, table, "cl", "cd", lifts)

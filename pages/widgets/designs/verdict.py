@@ -75,6 +75,8 @@ def _answer(judged: Run, chosen: Designs, with_reference: bool) -> None:
     words, first = tables.verdicts(judged), comparison.leader(judged, with_reference)
     say = st.success if words[first] == "yes" else st.warning
     say(f"**{escaped(sentences[0])}** {escaped(' '.join(sentences[1:]))}")
+    if len(words) == 1:
+        return
     rows, yardstick = judged.table, len(words) - 1 if with_reference else first
     with st.container(horizontal=True):
         for index, (name, word) in enumerate(zip(chosen.names, words, strict=True)):
