@@ -45,7 +45,8 @@ def _near_design(
     points = {
         named.name: point
         for named, point in zip(brief.points, operating_points(brief), strict=True)
-        if point.flow == clean and not (point.flap or point.flap_range or point.angle_of is not None)
+        if point.flow == clean
+        and not (point.flap or point.flap_range or point.angle_of is not None)
     }
     if lifts := {name: point.cl for name, point in points.items() if point.cl is not None}:
         figure = figures.near_design(designs.names, table, "cl", "cd", lifts)

@@ -10,6 +10,7 @@ KNOT = 1852 / 3600  # [m/s]
 SEA_WATER_DENSITY = 1025.0  # [kg/m³]
 SEA_WATER_VISCOSITY = 1.19e-6  # kinematic, at 15 °C [m²/s]
 LOWEST_REYNOLDS = 5e5  # of a turbulent boundary layer
+CUSTOMARY_ALLOWANCE = 4e-4
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,12 @@ def friction_coefficient(reynolds: ArrayLike) -> NDArray:
 
 
 def correlation_allowance(reynolds: ArrayLike) -> NDArray:
-    """C_A by the ITTC's formula of 1990, for a ship with a new coat of paint; never under 0."""
-    return np.maximum((5.68 - 0.6 * np.log10(reynolds)) * 1e-3, 0.0)
+    """C_A by the ITTC's formula of 1990, for a ship with a new coat of paint; never under 0.
+
+    The formula is for ships, and would add half again to a small craft's friction. So it stops at
+    the American Towing Tank Conference's customary allowance.
+    """
+    return np.clip((5.68 - 0.6 * np.log10(reynolds)) * 1e-3, 0.0, CUSTOMARY_ALLOWANCE)
 
 
 def flat_plate(

@@ -12,7 +12,7 @@ from rdd_core.hydro.hydrostatics import hydrostatics
 from rdd_core.hydro.mesh import Mesh, weld
 from rdd_core.hydro.resistance import COARSE, STANDARD, resistance
 from rdd_core.hydro.sensitivity import linearise
-from rdd_core.hydro.water import GRAVITY, Water, friction_coefficient
+from rdd_core.hydro.water import GRAVITY, Water, correlation_allowance, friction_coefficient
 from tests.hydro.shapes import box, closed, from_offsets, launch, wigley
 
 
@@ -201,3 +201,7 @@ def test_one_factorisation_gives_the_slopes_of_full_solves(free):
 
     slopes = [(total(mode(2)) - total(mode(-2))) / 4 for mode in modes]
     assert_allclose(2 * (rows[1:] - rows[0]) @ rows[0], slopes, atol=0.1 * np.abs(slopes).max())
+
+
+def test_the_allowance_is_the_ittcs_for_a_ship_and_no_more_than_the_customary_one_for_a_boat():
+    assert correlation_allowance([1e7, 1e9, 1e10]) == pytest.approx([4e-4, 2.8e-4, 0])
