@@ -13,6 +13,7 @@ from rdd_core.airfoil import aerodynamics, dataset, fairing, geometry, improving
 from rdd_core.airfoil.metrics import METRICS
 from rdd_core.airfoil.points import operating_points
 from rdd_core.airfoil.rules import DEFAULT_BRIEF, AirfoilRules
+from rdd_core.airfoil.short_form import FORM
 from rdd_core.airfoil.training import AirfoilTraining
 from rdd_core.briefs.places import split_place
 from rdd_core.briefs.schema import Brief
@@ -40,6 +41,7 @@ class Airfoils(Domain):
     distinct = 0.0025
     distance = Metric("RMS ordinate distance from the start", "c", margin=0.01, relative=True)
     rules = AirfoilRules()
+    form = FORM
     training = AirfoilTraining()
     caveat = "NeuralFoil is an estimate of XFOIL; trust it less where its confidence is low."
 

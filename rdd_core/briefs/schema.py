@@ -1,15 +1,37 @@
 """What an engineer asks for, checked as it is read. A `Problem` binds it to a domain."""
 
+import reprlib
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from rdd_core.errors import InputError
 from rdd_core.runtime import storage
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]
+
+_TABLE = "this must be a table of names and values, not {given}"
+_REASONS = {  # by Pydantic's type of error
+    "value_error": "{error}",
+    "extra_forbidden": "a brief has no such entry",
+    "missing": "this is missing",
+    "float_type": "this must be a number, not {given}",
+    "finite_number": "this must be a finite number, not {given}",
+    "greater_than": "this must be over {gt:g}, not {given}",
+    "literal_error": "this must be {expected}, not {given}",
+    "string_type": "this must be text in quotes, not {given}",
+    "string_too_long": "this can have at most {max_length} characters",
+    "string_pattern_mismatch": "{given} must be made of letters, digits, spaces and _ . + -",
+    "bool_type": "this must be true or false, not {given}",
+    "bool_parsing": "this must be true or false, not {given}",
+    "too_long": "there can be at most {max_length}, and there are {actual_length}",
+    "tuple_type": "this must be a list in square brackets, not {given}",
+    "dict_type": _TABLE,
+    "model_type": _TABLE,
+}
 
 
 class _Part(BaseModel):
@@ -108,7 +130,7 @@ class Brief(_Part):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.pareto and len(self.objectives) != 2:
-            raise ValueError(f"pareto needs two objectives, not {len(self.objectives)}")
+            raise ValueError(f"a Pareto front needs two objectives, not {len(self.objectives)}")
         if len({point.name for point in self.points}) < len(self.points):
             raise ValueError("each operating point needs a name of its own")
         return self
@@ -132,8 +154,19 @@ def parse_brief(content: dict[str, Any], source: str = "The brief") -> Brief:
         return Brief.model_validate(content)
     except ValidationError as errors:
         error = errors.errors()[0]
-        place = " ".join(str(p + 1) if isinstance(p, int) else p for p in error["loc"])
-        reason = error["msg"].removeprefix("Value error, ")
-        if error["type"] == "extra_forbidden":
-            reason = "a brief has no such entry"
-        raise InputError(f"{source}{place and ', '}{place}: {reason}.") from None
+        raise InputError(f"{source}{_place(error['loc'])}: {_reason(error)}.") from None
+
+
+def _place(location: tuple[int | str, ...]) -> str:
+    """Such as ", limits, row 2, min"."""
+    if location[:1] == ("locked",):
+        location = location[:2]  # Pydantic adds which of a number and a word it tried
+    return "".join(
+        f", row {part + 1}" if isinstance(part, int) else f", {part}" for part in location
+    )
+
+
+def _reason(error: ErrorDetails) -> str:
+    """What is wrong with an entry, in plain words."""
+    reason = _REASONS.get(error["type"], "{given} does not belong here")
+    return reason.format(given=reprlib.repr(error["input"]), **error.get("ctx", {}))

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from rdd_core.briefs.schema import Brief
 from rdd_core.domain.datasets import Dataset
+from rdd_core.domain.form import Form
 from rdd_core.domain.parts import BriefRules, OwnData, Training, Verifier
 from rdd_core.fields import Metric
 from rdd_core.formats.precision import shortest_decimals
@@ -52,6 +53,7 @@ class Domain(ABC):
         is_local: whether its solvers hold only near a centre, which a search moves by `centred`.
         caveat: what to keep in mind when reading the solvers' figures.
         rules, training, own_data, verifier: the optional parts; see `domain.parts`.
+        form: the short form that the app offers in place of a brief's tables.
     """
 
     name: str
@@ -68,6 +70,7 @@ class Domain(ABC):
     rules: BriefRules = BriefRules()
     training: Training = Training()
     own_data: OwnData = OwnData()
+    form: Form | None = None
 
     @abstractmethod
     def default_brief(self) -> Brief:

@@ -22,6 +22,7 @@ from rdd_core.hull.metrics import METRICS
 from rdd_core.hull.parameters import BC, BC_TRANS, BD, DD, LABELS, LOA
 from rdd_core.hull.proportions import dimensions
 from rdd_core.hull.repair import repair
+from rdd_core.hull.short_form import FORM
 from rdd_core.hull.training import HullTraining
 from rdd_core.hydro.verification import PanelVerifier
 from rdd_core.runtime.progress import OnProgress, part, silent
@@ -34,7 +35,7 @@ _STATIONS, _WATERLINES = (np.arange(20) + 0.5) / 20, (np.arange(8) + 0.5) / 8
 
 class Hulls(Domain):
     name = "hull"
-    title = "Ship hulls"
+    title = "Ship-D hulls"
     parameters = LABELS
     metrics = METRICS
     solvers = dict.fromkeys(Fidelity, estimate.NAME)
@@ -55,6 +56,7 @@ class Hulls(Domain):
         "RMS offset distance from the start", "half-beams", margin=0.01, relative=True
     )
     rules = HullRules()
+    form = FORM
     training = HullTraining()
     caveat = (
         "Only the figures that name the panel method are checked by towing tanks. Compare "

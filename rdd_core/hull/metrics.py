@@ -65,7 +65,7 @@ METRICS = FLOW_METRICS | {
     "stem_knuckle": _size("Knuckle in the stem", unit="°"),
     "stern_clearance": _size("Clear height under the stern over draft", unit=""),
     "violation": Metric("Breach of the 49 constraints and the fairness screen"),
-    "imo_margin": Metric("Least IMO criterion over its limit, less 1", margin=0.05),
+    "imo_margin": Metric("Margin on the IMO stability criteria", margin=0.05),
     "highest_kg": Metric("Highest KG that meets the IMO criteria", "m", margin=0.01, relative=True),
 }
 STABILITY = {"imo_margin", "highest_kg"}

@@ -32,6 +32,7 @@ from rdd_core.ship.designs import (
 )
 from rdd_core.ship.duty import Duty
 from rdd_core.ship.guide import MIDDLE, Guide, first_guide, solve
+from rdd_core.ship.short_form import FORM
 from rdd_core.ship.training import ShipTraining, build_dataset
 from rdd_core.ship.verification import ShipVerifier
 
@@ -66,6 +67,7 @@ class Ships(Domain):
     distinct = 0.02
     distance = Metric("Furthest that the surface is from the start's", "m")
     rules = briefs.ShipRules()
+    form = FORM
     training = ShipTraining()
     own_data = _Types()
     is_local = True

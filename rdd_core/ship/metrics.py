@@ -34,7 +34,7 @@ FLOW = FLOW_METRICS | {
     }.items()
 }
 STABILITY = {
-    "imo_margin": Metric("Least IMO criterion over its limit, less 1", per_point=True, margin=0.05),
+    "imo_margin": Metric("Margin on the IMO stability criteria", per_point=True, margin=0.05),
     "highest_kg": _afloat("Highest KG that meets the IMO criteria", "m", per_point=True),
 }
 METRICS = {

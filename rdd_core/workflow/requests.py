@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import BaseModel, ValidationError, field_serializer
 
+from rdd_core import registry
 from rdd_core.briefs import editing
 from rdd_core.briefs.loading import brief_from_toml, load_brief, preset_names
 from rdd_core.briefs.schema import Brief, Number, Positive
 from rdd_core.errors import InputError
-from rdd_core.registry import BUILT_IN
 from rdd_core.runtime import storage
 
 if TYPE_CHECKING:
@@ -116,8 +116,6 @@ class Request(BaseModel, frozen=True):
         return Request(brief=brief, trial=trial, start=start)
 
     def domain(self) -> "Domain":
-        from rdd_core import registry
-
         return registry.find(self.brief.domain)
 
     def combined(self) -> Brief:
@@ -149,7 +147,12 @@ class Request(BaseModel, frozen=True):
 def presets() -> Mapping[str, Brief]:
     """The briefs that come with RDD, by name, with those of one domain together."""
     found = {name: load_brief(name) for name in preset_names()}
-    return dict(sorted(found.items(), key=lambda item: [*BUILT_IN].index(item[1].domain)))
+    return dict(sorted(found.items(), key=lambda item: [*registry.BUILT_IN].index(item[1].domain)))
+
+
+def built_in_domains() -> dict[str, "Domain"]:
+    """The domains that come with RDD, by name."""
+    return {name: registry.find(name) for name in registry.BUILT_IN}
 
 
 def opening_preset() -> str:

@@ -127,9 +127,8 @@ def saved_folder(page):
 def test_from_a_slider_to_a_selection_and_its_downloads(page, address, tmp_path):
     page.goto(address + "brief?count=24&verify=0")
     page.get_by_role("link", name="Shortlist").wait_for()
-    page.get_by_role("combobox", name="Brief").fill("Most L/D")
-    page.get_by_role("option").first.click()
-    page.get_by_text("Maximise L/D").wait_for()
+    page.get_by_text("Airfoils", exact=True).click()
+    page.get_by_text("Most L/D at 0°").click()
     page.wait_for_url("**brief=airfoil-paper*")
     page.goto(page.url.replace("/brief?", "/?"))
     guided = page.wait_for_function(MEDIAN).json_value()
@@ -190,6 +189,7 @@ def test_a_size_typed_without_enter_is_the_size_of_the_file_ten_times(page, addr
 
 def test_a_cell_that_is_still_being_edited_is_saved_and_used(page, address, tmp_path):
     page.goto(address + "brief?brief=airfoil-paper&count=2&candidates=1&verify=0")
+    page.get_by_role("button", name="Full tables").click()
     table = page.locator('[class*="st-key-brief-"][class*="-points"]')
 
     editor = page.locator(".gdg-input")

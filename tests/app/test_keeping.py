@@ -33,7 +33,7 @@ def test_a_saved_run_is_listed_and_reopens_in_another_tab(app):
     np.testing.assert_array_equal(second.designs()["objective"], objectives)
     assert second.tab("Report").at.code[0].value.startswith(f"rdd generate {brief} -n 12 -M 3")
     assert list(second.visit("runs").table("Made by")["Id"]) == [run_id]
-    assert second.visit("brief").control("selectbox", "Brief").value == brief
+    assert second.visit("brief").control("button_group", "For what").value == brief
     assert second.visit("generate").link()["run"] == run_id
 
 

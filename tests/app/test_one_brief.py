@@ -129,8 +129,8 @@ def test_an_export_that_fails_says_why(app, monkeypatch):
 
 def test_a_file_that_is_loaded_again_undoes_the_edits(app):
     file = ("mine.toml", load_brief("glider").changed(name="Mine").to_toml().encode(), "text/plain")
-    page = app("airfoil-paper", "brief").run().set("file_uploader", "Or load", file)
-    page.set("text_input", "Name", "Edited").set("file_uploader", "Or load", file)
+    page = app("airfoil-paper", "brief").run().set("file_uploader", "Load a brief", file)
+    page.set("text_input", "Name", "Edited").set("file_uploader", "Load a brief", file)
     assert page.control("text_input", "Name").value == "Mine"
 
 

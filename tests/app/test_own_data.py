@@ -58,7 +58,7 @@ def test_the_other_pages(app, pipes):
     assert page.visit("reward_model").table("Chosen")["Held-out R²"][0] > 0.9
     assert page.press("Train").plot("parity")
     page.at.session_state["metrics"] = True
-    assert "loss_uncertainty" in set(page.visit("brief").table("Meaning")["Metric"])
+    assert "loss_uncertainty" in set(page.visit("brief").table("Meaning")["Name in files"])
     assert len(page.visit("training").visit("models").table("Kind")) == 1
 
 
@@ -67,8 +67,8 @@ def test_loading_the_same_table_in_another_tab_leaves_this_one_its_brief(app, pi
     page = app(pipes, "brief").run()
     try:
         assert rdd.from_data(PIPES, maximize="loss").domain == pipes
-        assert "Minimise loss" in page.run().said("caption")
-        assert "Maximise loss" in app(pipes, "brief").run().said("caption")
+        assert "Least loss" in page.run().said("caption")
+        assert "Most loss" in app(pipes, "brief").run().said("caption")
     finally:
         store.remember(brief)
 

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from rdd_core import jobs, registry
-from rdd_core.briefs.loading import load_brief, preset_names
+from rdd_core.briefs.loading import load_brief
 from rdd_core.results.store import load_run
 from rdd_core.runtime import storage, workspace
-from rdd_core.workflow.briefs import as_problem
 from rdd_core.workflow.generate import generate
 
 both_domains = pytest.mark.parametrize("brief", ["airfoil-paper", "hull-paper"])
@@ -20,11 +19,6 @@ def medians(page):
 
 def newest_job():
     return max(jobs.listing().values(), key=lambda job: job.started)
-
-
-def test_the_app_opens_on_the_brief_of_its_data_file(app):
-    page = app(None, "brief").run()
-    assert page.control("text_input", "Name").value == load_brief("glider").name
 
 
 @both_domains
@@ -122,33 +116,12 @@ def test_a_link_holds_an_edited_brief_on_every_page(app):
     assert app(None, "brief", query=elsewhere).run().control("text_input", "Name").value == "Mine"
 
 
-@pytest.mark.parametrize("text", ["no-such-preset", "~eNpLy0_KTFEA", "~é"])
-def test_a_stale_or_cut_link_to_a_brief_says_so(app, text):
-    page = app(None, "brief", query={"brief": text}).run()
-    assert "The link's brief" in page.said("warning")
-    assert page.control("text_input", "Name").value == load_brief("glider").name
-
-
-@pytest.mark.parametrize("brief", preset_names())
-def test_the_editor_gives_back_each_preset_unchanged(brief, app):
-    page = app(brief, "brief", metrics=True).run()
-    assert len(page.table("about")) == len(as_problem(brief).brief.limits)
-    assert set(page.table("Meaning")["Metric"]) == set(as_problem(brief).domain.metrics)
-    assert "Changed" not in page.said("caption")
-
-
 def test_a_name_stays_text(app):
     name = "![x](http://127.0.0.1/x.png) <b>b</b> :red[c] $d$"
     page = app("airfoil-paper", "brief").run().set("text_input", "Name", name)
     title = page.press("Use it").at.subheader[0].value
     assert page.said("subheader") == name
     assert all(f"\\{sign}" in title for sign in "![<:$")
-
-
-def test_a_brief_that_makes_no_sense_gets_a_message_and_cannot_be_used(app):
-    page = app("airfoil-paper", "brief").run().set("toggle", "Trade two", True, errors=True)
-    assert "pareto needs two objectives" in page.said("error")
-    assert page.press("Use it", errors=True).control("toggle", "Trade two")
 
 
 @both_domains

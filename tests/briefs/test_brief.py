@@ -33,6 +33,12 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing():
         ('domain = "wing"', "Unknown domain 'wing'"),
         ("domain = airfoil", "not valid TOML"),
         ('format = 2\ndomain = "airfoil"', "upgrade"),
+        ("name = 'x'", "domain: this is missing"),
+        ('domain = "airfoil"\nlimits = 3', "limits: this must be a list"),
+        ('domain = "airfoil"\nlocked = {te_gap = [1]}', "te_gap: this must be a number"),
+        ('domain = "airfoil"\npoints = [{weight = 0}]', "row 1, weight: this must be over 0"),
+        ('domain = "airfoil"\npoints = [{name = "a@b"}]', "made of letters"),
+        ('domain = "airfoil"\nobjectives = [{metric = "cd", goal = "low"}]', "not 'low'"),
         ('domain = "airfoil"\nlimit = []', "limit: a brief has no such entry"),
         (
             'domain = "airfoil"\nlimits = [{metric = "thicknes", min = 0.1}]',

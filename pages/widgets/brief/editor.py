@@ -10,9 +10,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from pages.widgets.brief import metrics
 from pages.widgets.common import fields
 from pages.widgets.common.text import escaped
-from rdd_core.briefs.places import split_place
+from rdd_core.briefs.places import at_place
 from rdd_core.briefs.schema import Brief, Limit, parse_brief
 from rdd_core.domain import Domain, complete_brief
 from rdd_core.errors import InputError
@@ -21,7 +22,7 @@ from rdd_core.reports.words import with_unit
 
 Row = dict[str, Any]
 _Text, _Choice = st.column_config.TextColumn, st.column_config.SelectboxColumn
-_METRIC = "A metric from the list below, or a parameter. Add @point or @station to place it."
+_AT = "at"
 
 
 def edited(domain: Domain, original: Brief, key: str) -> Brief:
@@ -45,21 +46,26 @@ def edited(domain: Domain, original: Brief, key: str) -> Brief:
         help="A note for whoever reads the brief.",
     )
     rules, settings = domain.rules, {}
+    points = _points(domain, brief, key) if rules.point_fields else []
+    objectives, content["pareto"] = _objectives(domain, brief, key)
+    limits = _limits(domain, brief, key)
+    left, right = st.columns([3, 2])
+    with left:
+        _section("Targets", "Values to hit, each within its metric's tolerance.")
+        rows = [{"metric": name, "value": value} for name, value in brief.targets.items()]
+        value = {"value": _number("Value", "In the metric's unit.")}
+        targets = _metric_table(domain, f"{key}:targets", rows, value)
+    with right:
+        _section("Locked parameters", "These are not searched.")
+        rows = [{"metric": name, "value": value} for name, value in brief.locked.items()]
+        parameter = {"metric": _Choice("Parameter", options=domain.parameters)}
+        locked = _table(
+            f"{key}:locked", rows, parameter | {"value": _number("Value", "Its value.")}
+        )
     if rules.setting_fields:
         _section("Settings", "These hold for the whole brief.")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             settings = fields.boxes(rules.setting_fields, f"{key}:settings", brief.settings)
-    points = _points(domain, brief, key) if rules.point_fields else []
-    left, right = st.columns(2)
-    with right:
-        limits = _limits(domain, brief, usual, key)
-    with left:
-        objectives, content["pareto"] = _objectives(brief, key)
-        _section("Targets", "Values to hit, each within its metric's tolerance.")
-        targets = _pairs(f"{key}:targets", brief.targets, _Text("Metric", help=_METRIC))
-        _section("Locked parameters", "These are set to the value, and not searched.")
-        parameter = _Choice("Parameter", options=domain.parameters)
-        locked = _pairs(f"{key}:locked", brief.locked, parameter)
 
     content["settings"] = {
         name: value
@@ -75,26 +81,10 @@ def edited(domain: Domain, original: Brief, key: str) -> Brief:
     return _shortest(parse_brief(content), domain, usual)
 
 
-def metric_list(domain: Domain) -> pd.DataFrame:
-    rows = [
-        {
-            "Metric": name,
-            "Meaning": metric.label,
-            "Unit": metric.unit,
-            "Can be placed": f"{name}@point"
-            if metric.per_point
-            else metric.stations and f"{name}@0.3, as {metric.stations}",
-            "From": metric.source or ("the solver" if metric.solved else "the geometry"),
-        }
-        for name, metric in domain.metrics.items()
-    ]
-    return pd.DataFrame(rows)
-
-
 def _points(domain: Domain, brief: Brief, key: str) -> list[Row]:
     _section("Operating points", "An empty cell takes its default; point at a heading for help.")
     columns = {
-        "name": _Text("Name", help="Use it after @ to place a metric, in objectives and limits."),
+        "name": _Text("Name", help="Objectives and limits name it under At."),
         "weight": _number("Weight", "Its share in a metric's mean over the points. Default 1."),
     }
     for name, field in domain.rules.point_fields.items():
@@ -106,15 +96,15 @@ def _points(domain: Domain, brief: Brief, key: str) -> list[Row]:
     return _table(f"{key}:points", rows, columns)
 
 
-def _objectives(brief: Brief, key: str) -> tuple[list[Row], bool]:
+def _objectives(domain: Domain, brief: Brief, key: str) -> tuple[list[Row], bool]:
     """The objectives, and whether they are traded."""
     _section("Objectives", "Several are summed by weight, unless two are traded.")
     columns = {
-        "metric": _Text("Metric", help=_METRIC),
-        "goal": _Choice("Goal", options=["minimize", "maximize"], default="minimize"),
+        "goal": _choice("Goal", metrics.GOALS, default="minimize"),
         "weight": _number("Weight", "Its share in the sum. Default 1."),
     }
-    rows = _table(f"{key}:objectives", [goal.model_dump() for goal in brief.objectives], columns)
+    rows = [goal.model_dump() for goal in brief.objectives]
+    rows = _metric_table(domain, f"{key}:objectives", rows, columns)
     pareto = st.toggle(
         "Trade two objectives (Pareto front)",
         brief.pareto,
@@ -125,31 +115,35 @@ def _objectives(brief: Brief, key: str) -> tuple[list[Row], bool]:
     return rows, pareto
 
 
-def _limits(domain: Domain, brief: Brief, usual: Sequence[Limit], key: str) -> list[Row]:
-    _section("Limits", "In each metric's unit. The defaults can be changed or deleted too.")
-    rows = [
-        limit.model_dump() | {"about": _about(domain, limit.metric, limit in usual)}
-        for limit in brief.limits
-    ]
+def _limits(domain: Domain, brief: Brief, key: str) -> list[Row]:
+    _section("Limits", "In each metric's unit. Add one in the last row; tick a row to delete it.")
     columns = {
-        "metric": _Text("Metric", help=_METRIC),
         "min": _number("At least", "Leave it empty for no lower limit."),
         "max": _number("At most", "Leave it empty for no upper limit."),
-        "about": _Text("Meaning, as loaded", disabled=True),
     }
-    rows = _table(f"{key}:limits", rows, columns)
-    return [limit for row in rows if (limit := {k: v for k, v in row.items() if k != "about"})]
+    rows = [limit.model_dump() for limit in brief.limits]
+    return _metric_table(domain, f"{key}:limits", rows, columns)
 
 
-def _about(domain: Domain, column: str, usual: bool) -> str:
-    metric = domain.metrics.get(column) or domain.metrics.get(split_place(column).name)
-    meaning = with_unit(metric.label, metric.unit) if metric else "Parameter"
-    return f"Default: {meaning}" if usual else meaning
-
-
-def _pairs(key: str, values: Mapping[str, float | str], name_column: Any) -> list[Row]:
-    rows = [{"name": name, "value": value} for name, value in values.items()]
-    return _table(key, rows, {"name": name_column, "value": _number("Value", "In its unit.")})
+def _metric_table(
+    domain: Domain, key: str, rows: Sequence[Row], columns: Mapping[str, Any]
+) -> list[Row]:
+    """As `_table`, for rows with a "metric". It is picked by its meaning, and placed beside it."""
+    placed = [metrics.placed(domain, row["metric"]) for row in rows]
+    labels = {name: name for name, _ in placed} | metrics.labels(domain)
+    about = "Click twice, then pick from the list or type to search it."
+    first = {"metric": _choice("Metric", labels, width=290, help=about)}
+    if any(at for _, at in placed) or any(
+        m.per_point or m.stations for m in domain.metrics.values()
+    ):
+        about = "An operating point's name, or a station such as 0.3. Empty means all the points."
+        first[_AT] = _Text("At", width="small", help=about)
+    cells = [row | {"metric": name, _AT: at} for row, (name, at) in zip(rows, placed, strict=True)]
+    found = [dict(row) for row in _table(key, cells, first | dict(columns))]
+    for row in found:
+        if (at := row.pop(_AT, "")) and "metric" in row:
+            row["metric"] = at_place(row["metric"], at)
+    return found
 
 
 def _table(key: str, rows: Sequence[Row], columns: Mapping[str, Any]) -> list[Row]:
@@ -194,7 +188,7 @@ def _read_pairs(rows: Sequence[Row], title: str, worded: Collection[str]) -> dic
     for row in rows:
         if len(row) < 2:
             raise InputError(f"{title}: each row needs both a name and a value.")
-        name, text = row["name"], row["value"]
+        name, text = row["metric"], row["value"]
         if name in found:
             raise InputError(f"{title}: {name} has two rows. Keep one.")
         found[name] = text if name in worded else read_number(text, f"{title}, {name}")
@@ -206,6 +200,10 @@ def _shortest(brief: Brief, domain: Domain, usual: Sequence[Limit]) -> Brief:
     own = [limit for limit in brief.limits if limit not in usual]
     short = brief.changed(limits=own, default_limits=True)
     return short if set(complete_brief(domain, short).limits) == set(brief.limits) else brief
+
+
+def _choice(label: str, labels: Mapping[Any, str], **options: Any) -> Any:
+    return _Choice(label, options=list(labels), format_func=labels.__getitem__, **options)
 
 
 def _number(label: str, about: str) -> Any:

@@ -11,7 +11,7 @@ from rdd_core.domain import Domain
 from rdd_core.fields import Field, Metric
 from rdd_core.formats.numbers import STATED_DIGITS, format_number, format_quantity
 from rdd_core.problems.problem import Problem
-from rdd_core.reports.words import summary, with_unit
+from rdd_core.reports.words import aim, limit_words, summary, targets
 from rdd_core.workflow.requests import Request, StartChoice, Trial
 
 
@@ -50,18 +50,21 @@ def changes(request: Request, *, fixed: bool = False) -> None:
             line.button("Clear", f"clear:{part}", help=about, on_click=state.clear, args=(part,))
 
 
-def in_full(problem: Problem) -> None:
-    """Every setting, point, limit and lock that is in force, folded away."""
+def in_full(problem: Problem, *, is_open: bool = False) -> None:
+    """Every aim, setting, point, limit and lock that is in force."""
     brief, rules = problem.brief, problem.domain.rules
-    sections = {"Settings": _stated(brief.settings, rules.setting_fields)}
-    for point in brief.points:
-        sections[f"Point “{point.name}”"] = _stated(point.conditions, rules.point_fields)
-    sections["Limits"] = [with_unit(b.label, problem.metric(b.column).unit) for b in problem.bounds]
+    sections = {"Aim": [aim(problem)], "Targets": targets(problem)}
+    sections["Settings"] = _stated(brief.settings, rules.setting_fields)
+    sections["Operating points"] = [
+        f"{point.name}: {', '.join(_stated(point.conditions, rules.point_fields))}"
+        for point in brief.points
+    ]
+    sections["Limits"] = [limit_words(problem, each) for each in (*brief.limits, *rules.validity)]
     sections["Locked"] = _stated(brief.locked, {})
-    with st.expander("All that is asked"):
+    with st.expander("All that is asked", is_open):
         for title, entries in sections.items():
             if entries:
-                st.caption(f"**{escaped(title)}:** {escaped('; '.join(entries))}")
+                st.caption("  \n".join([f"**{escaped(title)}**", *map(escaped, entries)]))
 
 
 def _trial_words(request: Request, trial: Trial) -> str:

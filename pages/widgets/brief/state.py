@@ -28,7 +28,7 @@ class CurrentBrief:
         revisions: how often each part of the request has been replaced. The controls that edit a
             part have its count in their keys, so that none outlives what it was set for.
         own: the last brief that was neither a preset nor stored, to offer it again.
-        draft: the edits of the brief that the tab's link held.
+        draft: the edited brief that the Brief page's controls began from, if it is not in use yet.
         fault: why the tab's link could not be read, if it could not.
     """
 
@@ -57,6 +57,13 @@ def replace(request: Request) -> None:
     now.revisions.update(list(Request.model_fields))
     now.draft, now.fault = None, ""
     _set(request)
+
+
+def redraft(brief: Brief) -> None:
+    """Have the Brief page's controls begin again from this brief, which is not in use yet."""
+    now = current()
+    now.draft = brief
+    now.revisions["brief"] += 1
 
 
 def clear(part: str) -> None:
@@ -94,14 +101,16 @@ def _set(request: Request) -> None:
     address.write(address.CHANGES, address.pack(json.dumps(changes)) if changes else None)
 
 
-def _brief_entry(brief: Brief) -> str | None:
+def _brief_entry(brief: Brief) -> str:
     name = next((name for name, preset in requests.presets().items() if preset == brief), None)
-    return None if name == requests.opening_preset() else name or address.pack(brief.to_toml())
+    return name or address.pack(brief.to_toml())
 
 
 def _from_address() -> CurrentBrief:
     opening = requests.presets()[requests.opening_preset()]
     try:
+        if not address.read(address.BRIEF):
+            address.write(address.BRIEF, requests.opening_preset())
         request = _linked_request(_linked_brief(address.read(address.BRIEF)) or opening)
         return CurrentBrief(request, draft=_linked_brief(st.query_params.get(DRAFT)))
     except InputError as error:

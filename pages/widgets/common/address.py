@@ -27,6 +27,9 @@ def follow(path: str) -> None:
     session, query = st.session_state, st.query_params
     if page := session.pop("leaving_for", None):
         st.switch_page(page)
+    if "path" not in session and not path and not query:
+        session["path"] = path
+        st.switch_page("pages/brief.py")  # a new tab begins with what is to be designed
     arrived, session["path"] = session.get("path") != path, path
     if arrived:
         session.pop("download", None)  # the last page's file

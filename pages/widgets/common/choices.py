@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.common import frame
+from pages.widgets.common.text import escaped
 
 
 def by_id(
@@ -14,11 +15,16 @@ def by_id(
     chosen: str | None,
     choose: Callable[[str], None],
     about: str,
+    *,
+    spread: bool = False,
 ) -> None:
     """A box that shows the `chosen` id, and calls `choose` with the id that the user picks.
 
     The caller holds the choice. Streamlit would hold it by its label, and fall back to the first
     option once that label was gone. If `chosen` is not among `labels`, the box is empty.
+
+    Args:
+        spread: show all the options side by side, and not in a list.
     """
     # Each choice has a box of its own, so that a value which the browser sends late changes none.
     key = f"choice:{label}:{chosen}"
@@ -30,6 +36,11 @@ def by_id(
                 choose(picked)
 
     st.session_state[key] = chosen if chosen in labels else None
-    st.selectbox(
-        label, list(labels), format_func=labels.__getitem__, key=key, on_change=changed, help=about
-    )
+    options: dict[str, Any] = {"key": key, "on_change": changed}
+    if spread:
+        names = {name: escaped(text) for name, text in labels.items()}
+        st.pills(
+            label, list(labels), format_func=names.__getitem__, required=True, help=about, **options
+        )
+    else:
+        st.selectbox(label, list(labels), format_func=labels.__getitem__, help=about, **options)

@@ -35,14 +35,7 @@ def boxes(fields: Mapping[str, Field], key: str, given: Mapping[str, float] | No
     for name, field in fields.items():
         value = (given or {}).get(name)
         if is_switch(field):
-            on = st.toggle(
-                _label(field),
-                bool(field.default if value is None else value),
-                key=f"{key}:{name}",
-                persist_state="session",
-                help=escaped(field.help or field.label),
-            )
-            typed[name] = "1" if on else "0"
+            typed[name] = switch(field, f"{key}:{name}", value)
         else:
             with st.container(width=190):
                 typed[name] = box(field, f"{key}:{name}", value)
@@ -60,6 +53,18 @@ def read(fields: Mapping[str, Field], typed: Typed) -> dict[str, float]:
             raise InputError(f"{field.label}: {as_text(value)} is out of range. {_range(field)}")
         values[name] = float(value)
     return values
+
+
+def switch(field: Field, key: str, value: float | None = None) -> str:
+    """Draw one switch, and return its state as the text of a number."""
+    on = st.toggle(
+        _label(field),
+        bool(field.default if value is None else value),
+        key=key,
+        persist_state="session",
+        help=escaped(field.help or field.label),
+    )
+    return "1" if on else "0"
 
 
 def is_switch(field: Field) -> bool:
