@@ -11,8 +11,9 @@ import torch
 from numpy.typing import NDArray
 
 from rdd_core.airfoil import geometry
-from rdd_core.airfoil.fitting import WORST_FIT, read_sections
+from rdd_core.airfoil.geometry import WORST_FIT
 from rdd_core.airfoil.neuralfoil import Flow, coefficients
+from rdd_core.airfoil.reading import read_outline
 from rdd_core.errors import InputError
 from rdd_core.formats.files import Upload
 
@@ -42,14 +43,14 @@ def library() -> Library:
     dropped, fitted = defaultdict(list), {}
     for name, path in library_files().items():
         try:
-            found = read_sections(Upload(path.name, path.read_bytes()))
+            section, miss = geometry.fit(read_outline(Upload(path.name, path.read_bytes())).points)
         except InputError:
             dropped["not one clean, closed outline"].append(name)
             continue
-        if found.misses[0] > WORST_FIT:
+        if miss > WORST_FIT:
             dropped[f"18 Kulfan numbers miss the outline by over {WORST_FIT} chords"].append(name)
         else:
-            fitted[name] = found.sections[0]
+            fitted[name] = section
     names, sections = np.array(list(fitted)), np.array(list(fitted.values()))
     x = with_open_tail(torch.tensor(sections).float())
     shapes = torch.tensor(geometry.outlines(sections, 20)[..., 1])

@@ -81,8 +81,8 @@ class Airfoils(Domain):
             else:  # with no start, a section is its own
                 found |= {name: torch.zeros_like(found["cd"]) for name in changes}
         for name in wanted:
-            if name.endswith("_reversals") and fidelity is not Fidelity.FINAL:
-                found[name] = geometry.reversals(x, int(name.startswith("lower")), graded=True)
+            if name in geometry.REVERSALS and fidelity is not Fidelity.FINAL:
+                found[name] = geometry.reversals(x, geometry.REVERSALS.index(name), graded=True)
             elif name in geometry.MEASURES:
                 found[name] = geometry.MEASURES[name](x)
             elif split_place(name).name == "thickness":

@@ -12,6 +12,9 @@ from rdd_core.airfoil.dataset import with_open_tail
 from rdd_core.airfoil.geometry import GAP, LOWER, NOSE, UPPER
 from rdd_core.briefs.schema import Brief
 
+CALM_TAIL = 0.3
+"""The most curvature that a tail has by default [1/c]. NACA 2412's is 0.28."""
+
 _SPARE = 0.03  # of a limit, which setting the thickness afterwards may use up
 _FAIRING_LENGTH = 0.07  # a change of the tail fades over about this much of the chord
 

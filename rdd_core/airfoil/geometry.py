@@ -26,8 +26,13 @@ UPPER, LOWER, NOSE, GAP = slice(0, 8), slice(8, 16), 16, 17
 WEDGE_LENGTH = 0.05
 """The part of the chord in which `te_wedge` must fit."""
 
+WORST_FIT = 0.004
+"""A fit that misses its outline by more than this share of the chord is another section."""
+
 FLAT = 0.01
 """Curvature below this (a radius over 100 chords) has no sign when reversals are counted."""
+
+REVERSALS = ("upper_reversals", "lower_reversals")
 
 
 def cosine_stations(count: int) -> NDArray:
@@ -65,19 +70,26 @@ def selig(name: str, outline: NDArray) -> bytes:
 
 
 def fit(points: NDArray) -> tuple[NDArray, float]:
-    """The least-squares section through (m, 2) points in Selig order, and its largest miss.
-
-    The miss is measured across the surface, since at the nose a tiny shift is a large ordinate.
-    """
-    x, y = points[:, 0].clip(0, 1), points[:, 1]
-    rows, side = np.arange(len(x)), (np.arange(len(x)) > points[:, 0].argmin()).astype(int)
-    design = basis(x)[:, side, rows].T
+    """The least-squares section through (m, 2) points in Selig order, and its largest miss."""
+    design, y = _basis_along(points).T, points[:, 1]
     gap = max(y[0] - y[-1], 0.0)
     weights = np.linalg.lstsq(design[:, :GAP], y - gap * design[:, GAP], rcond=None)[0]
     section = np.append(weights, gap)
-    ahead = section @ basis(np.minimum(x + 1e-4, 1))[:, side, rows]
-    slope = (ahead - design @ section) / 1e-4
-    return section, float(np.max(np.abs(design @ section - y) / np.hypot(1, slope)))
+    return section, largest_miss(section, points)
+
+
+def largest_miss(section: NDArray, points: NDArray) -> float:
+    """It is measured across the surface, since at the nose a tiny shift is a large ordinate."""
+    step = 1e-4
+    here, ahead = (section @ _basis_along(points, shift) for shift in (0, step))
+    return float(np.max(np.abs(here - points[:, 1]) / np.hypot(1, (ahead - here) / step)))
+
+
+def _basis_along(points: NDArray, shift: float = 0) -> NDArray:
+    """(18, m) what each parameter adds to the ordinate at each point's x, on its own side."""
+    rows = np.arange(len(points))
+    side = (rows > points[:, 0].argmin()).astype(int)
+    return basis(np.minimum(points[:, 0].clip(0, 1) + shift, 1))[:, side, rows]
 
 
 def curvature_basis(x: NDArray) -> tuple[NDArray, NDArray]:
@@ -225,14 +237,33 @@ def reversals(sections: Tensor, side: int, *, graded: bool = False) -> Tensor:
     shallower the hollows are, but never for nothing, so whole-number limits mean the same.
     """
     curvature = _curvature(sections, str(side))
-    # Each station takes the sign of the last one that had any; the nose is convex.
-    order = 2 * torch.arange(1, curvature.shape[1] + 1, device=sections.device, dtype=torch.int16)
-    hollow = ((order + (curvature < 0)) * (curvature.abs() > FLAT)).cummax(1).values & 1
+    hollow = _hollows(curvature)
     count = (hollow[:, 0] + hollow.diff().abs().sum(1)).to(sections.dtype)
     if not graded:
         return count
     depth = (-curvature).clamp(min=0).mean(1)
     return (count - 0.05 / (0.05 + depth)).clamp(min=0)
+
+
+def room_to_reverse(sections: Tensor, side: int, most: float, near: Tensor) -> Tensor:
+    """(n, stations) over 0 while a side bends as that of `near` does, with `most` reversals.
+
+    It is 2 where the side is straight. If `near` has too many, its shallowest bends are turned.
+    """
+    curvature = _curvature(near, str(side))
+    signs = np.r_[1, 1 - 2 * _hollows(curvature)[0].cpu().numpy()]
+    depths = np.r_[np.inf, curvature[0].abs().cpu().numpy()]  # the nose stays convex
+    while len(changes := np.flatnonzero(np.diff(signs)) + 1) > max(most, 0):
+        bends = np.split(np.arange(len(signs)), changes)
+        signs[min(bends, key=lambda bend: depths[bend].sum())] *= -1
+    signs[np.r_[changes - 1, changes]] = 0  # so that a reversal can move
+    return 2 + 2 * sections.new_tensor(signs[1:]) * _curvature(sections, str(side)) / FLAT
+
+
+def _hollows(curvature: Tensor) -> Tensor:
+    """1 where a side is concave. Each station takes the sign of the last one that had any."""
+    order = 2 * torch.arange(1, curvature.shape[1] + 1, device=curvature.device, dtype=torch.int16)
+    return ((order + (curvature < 0)) * (curvature.abs() > FLAT)).cummax(1).values & 1
 
 
 def _wiggliness(sections: Tensor) -> Tensor:

@@ -67,7 +67,8 @@ class VerifierBesideStart(XfoilVerifier):
         both = with_start_last(x, brief)
         found = super().verify_outlines(both, [*outlines, None], brief, needed(wanted))
         *failures, start_failure = found.failures
-        return Verification(against_last(found.metrics, () if start_failure else changes), failures)
+        metrics = against_last(found.metrics, () if start_failure else changes)
+        return Verification(metrics, failures, against_last(found.unconfirmed, changes))
 
 
 def drawbacks(design: Mapping[str, float], start: Mapping[str, float]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from torch import Tensor
 
-from rdd_core.airfoil import improving, ranges
+from rdd_core.airfoil import fairing, geometry, improving, ranges
 from rdd_core.airfoil.points import FIELDS, SETTINGS, USUAL_BAND, named_columns, operating_points
 from rdd_core.briefs.editing import with_defaults
 from rdd_core.briefs.places import at_place, split_place
@@ -22,7 +22,7 @@ DEFAULT_BRIEF = Brief(
         Limit(metric="fullness", min=0.06),
         Limit(metric="nose_radius", min=0.002),
         Limit(metric="te_wedge", min=4),
-        Limit(metric="te_curvature", max=0.3),
+        Limit(metric="te_curvature", max=fairing.CALM_TAIL),
         Limit(metric="waviness", max=0.5),
         Limit(metric="confidence", min=0.8),
     ),
@@ -90,6 +90,11 @@ class AirfoilRules(BriefRules):
         if brief.settings.get("symmetric"):
             limits.append(Limit(metric="camber", min=0, max=0))
         return limits
+
+    def smooth_limit(self, column: str, most: float, x: Tensor, near: Tensor) -> Tensor | None:
+        if column not in geometry.REVERSALS:
+            return None
+        return geometry.room_to_reverse(x, geometry.REVERSALS.index(column), most, near)
 
     def holding(self, brief: Brief, design: Tensor) -> Brief:
         return improving.holding(brief, design)

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -17,17 +17,18 @@ from rdd_core.airfoil.aerodynamics import STALL_METRICS, derived, flap_angles
 from rdd_core.airfoil.neuralfoil import Flow
 from rdd_core.airfoil.outline import flapped
 from rdd_core.airfoil.points import OperatingPoint, band_edges, operating_points
-from rdd_core.airfoil.xfoil import ANGLE, CD, CL, FINER_PANELS, PANELS
+from rdd_core.airfoil.xfoil import ANGLE, CD, CL, FINER_PANELS, FINEST_PANELS, PANELS
 from rdd_core.briefs.schema import Brief
 from rdd_core.domain.parts import Verification, Verifier
 from rdd_core.runtime import parallel
 
 AGREEMENT = 0.03
-"""A result counts only if drag and L/D change by less than this on the finer panelling."""
+"""A result counts only if drag and L/D change by less than this on a finer panelling."""
 
 _PANELLING_SECONDS, _SWEEP_SECONDS = 0.08, 0.6
 _FLAP_DECIMALS = 2  # so that a chosen angle does not depend on the batch that its design is in
 _NOT_CONVERGED = "XFOIL did not converge"
+_DISAGREES = f"XFOIL differs by over {AGREEMENT:.0%} between {PANELS} and {FINEST_PANELS} panels"
 _COLUMNS = (*xfoil.COLUMNS, "flap", "cl_max", "stall_margin")
 
 
@@ -41,7 +42,15 @@ class _Case:
     with_stall: bool
 
 
-_solved: LRUCache[_Case, NDArray] = LRUCache(512)  # a start or a reference is asked for often
+@dataclass(frozen=True)
+class _Outcome:
+    """(points, `_COLUMNS`) if every point converged, and why they do not count if they do not."""
+
+    rows: NDArray | None
+    failure: str = ""
+
+
+_solved: LRUCache[_Case, _Outcome] = LRUCache(512)  # a start or a reference is asked for often
 _solved_lock = threading.Lock()
 
 
@@ -88,36 +97,42 @@ def verify(
         cases.append(_Case(outline, fixed, len(every) - len(points), with_stall))
     outcomes = _outcomes(cases)
     blank = np.full((len(every), len(_COLUMNS)), np.nan)
-    table = torch.tensor(np.array([blank if isinstance(o, str) else o for o in outcomes])).float()
-    columns = zip(_COLUMNS, table.unbind(2), strict=True)
-    found = {name: values for name, values in columns if with_stall or name not in STALL_METRICS}
-    return Verification(derived(found, points), [o if isinstance(o, str) else "" for o in outcomes])
+
+    def metrics(tables: list[NDArray | None]) -> dict[str, Tensor]:
+        table = torch.tensor(np.array([blank if t is None else t for t in tables])).float()
+        columns = zip(_COLUMNS, table.unbind(2), strict=True)
+        return derived({n: v for n, v in columns if with_stall or n not in STALL_METRICS}, points)
+
+    return Verification(
+        metrics([None if outcome.failure else outcome.rows for outcome in outcomes]),
+        [outcome.failure for outcome in outcomes],
+        metrics([outcome.rows for outcome in outcomes]),
+    )
 
 
-def _outcomes(cases: Sequence[_Case]) -> list[NDArray | str]:
+def _outcomes(cases: Sequence[_Case]) -> list[_Outcome]:
     with _solved_lock:
-        known: dict[_Case, NDArray | str] = {c: _solved[c] for c in cases if c in _solved}
+        known = {case: _solved[case] for case in cases if case in _solved}
     if waiting := [case for case in dict.fromkeys(cases) if case not in known]:
         with parallel.pool() as pool, contextlib.ExitStack() as stack:
             program = None if pool.remote else stack.enter_context(xfoil.started())
             for index, outcome in pool.finishing(partial(_verify_anywhere, program), waiting):
                 known[waiting[index]] = outcome
     with _solved_lock:
-        _solved.update({case: rows for case, rows in known.items() if not isinstance(rows, str)})
+        _solved.update({case: found for case, found in known.items() if found.rows is not None})
     return [known[case] for case in cases]
 
 
-def _verify_anywhere(program: xfoil.Xfoil | None, case: _Case) -> NDArray | str:
+def _verify_anywhere(program: xfoil.Xfoil | None, case: _Case) -> _Outcome:
     """A cluster's worker gets no `program`, since it cannot draw on this machine's display."""
     if not xfoil.installed():
-        return "XFOIL is not installed on the worker"
+        return _Outcome(None, "XFOIL is not installed on the worker")
     with contextlib.nullcontext(program) if program else xfoil.started() as running:
         outcome = _verify_one(running, case)
-        return (running.fault or outcome) if isinstance(outcome, str) else outcome
+        return _Outcome(None, running.fault or outcome.failure) if outcome.rows is None else outcome
 
 
-def _verify_one(program: xfoil.Xfoil, case: _Case) -> NDArray | str:
-    """(points, `_COLUMNS`), or why there are none."""
+def _verify_one(program: xfoil.Xfoil, case: _Case) -> _Outcome:
     shape = cache(partial(flapped, np.frombuffer(case.outline).reshape(-1, 2)))
 
     @cache
@@ -125,32 +140,50 @@ def _verify_one(program: xfoil.Xfoil, case: _Case) -> NDArray | str:
         return sweeps.stall(program, shape(flap, hinge), flow)
 
     rows: list[NDArray] = []
+    doubt = ""
     for index, point in enumerate(case.points):
         angle = point.angle + (0 if point.angle_of is None else rows[point.angle_of][ANGLE])
         outline = shape(point.flap, point.hinge)
         solve = partial(sweeps.solve, program, outline, point.flow, angle=angle, cl=point.cl)
-        row, peak = solve(panels=PANELS), (np.nan, np.nan)
-        if index >= len(case.points) - case.edges:  # for which either panelling will do
-            row = solve(panels=FINER_PANELS) if row is None else row
-        elif row is not None:
-            if doubt := _disagreement(row, solve(panels=FINER_PANELS)):
-                return doubt
-            if case.with_stall:
-                if not (found := stall(point.flow, point.flap, point.hinge)):
-                    return f"{_NOT_CONVERGED} up to the stall"
-                peak = found
+        is_edge = index >= len(case.points) - case.edges
+        row, failure = _either(solve) if is_edge else _confirmed(solve)
         if row is None:
-            return _NOT_CONVERGED
+            return _Outcome(None, failure)
+        doubt, peak = doubt or failure, (np.nan, np.nan)
+        if case.with_stall and not is_edge:
+            if not (found := stall(point.flow, point.flap, point.hinge)):
+                return _Outcome(None, f"{_NOT_CONVERGED} up to the stall")
+            peak = found
         rows.append(np.append(row, [point.flap, peak[0], peak[1] - row[ANGLE]]))
-    return np.array(rows)
+    return _Outcome(np.array(rows), doubt)
 
 
-def _disagreement(row: NDArray, finer: NDArray | None) -> str:
-    """Why the finer panelling does not confirm a row, or "" if it does."""
-    if finer is None:
-        return _NOT_CONVERGED
+def _either(solve: Callable[..., NDArray | None]) -> tuple[NDArray | None, str]:
+    """A row on whichever panelling converges, which is enough for the edge of a band."""
+    for panels in (PANELS, FINER_PANELS):
+        if (row := solve(panels=panels)) is not None:
+            return row, ""
+    return None, _NOT_CONVERGED
+
+
+def _confirmed(solve: Callable[..., NDArray | None]) -> tuple[NDArray | None, str]:
+    """A row if there is any, and why it does not count if a finer panelling does not confirm it.
+
+    The usual panels can be too few for a bubble on a sharp nose. Two finer panellings may then
+    confirm each other, and the row is the one with most drag, so that it flatters on none.
+    """
+    usual, finer = solve(panels=PANELS), solve(panels=FINER_PANELS)
+    if usual is None or finer is None:
+        return finer if usual is None else usual, _NOT_CONVERGED
+    if _agree(usual, finer):
+        return usual, ""
+    finest = solve(panels=FINEST_PANELS)
+    if finest is not None and _agree(finer, finest):
+        return max(usual, finer, key=lambda row: row[CD]), ""
+    return (usual + finer) / 2, _DISAGREES
+
+
+def _agree(row: NDArray, finer: NDArray) -> bool:
     drag_ratio = finer[CD] / row[CD]
     lift_ratio = finer[CL] / row[CL] if abs(row[CL]) > 0.1 else 1.0
-    if max(abs(drag_ratio - 1), abs(lift_ratio / drag_ratio - 1)) > AGREEMENT:
-        return f"XFOIL differs by over {AGREEMENT:.0%} at {PANELS} and {FINER_PANELS} panels"
-    return ""
+    return max(abs(drag_ratio - 1), abs(lift_ratio / drag_ratio - 1)) <= AGREEMENT

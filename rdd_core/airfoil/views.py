@@ -13,7 +13,8 @@ from pandas import DataFrame
 from plotly.graph_objects import Figure
 
 from rdd_core.airfoil import dataset, export, figures, geometry, polars, xfoil
-from rdd_core.airfoil.fitting import WORST_FIT, read_sections
+from rdd_core.airfoil.fitting import read_sections
+from rdd_core.airfoil.geometry import WORST_FIT
 from rdd_core.airfoil.neuralfoil import Flow
 from rdd_core.airfoil.points import FIELDS, OperatingPoint, operating_points
 from rdd_core.airfoil.polar_sets import XfoilPolars

@@ -27,7 +27,7 @@ from rdd_core.airfoil.neuralfoil import Flow
 from rdd_core.airfoil.outline import resampled
 
 NAME = "XFOIL"
-PANELS, FINER_PANELS = 160, 200
+PANELS, FINER_PANELS, FINEST_PANELS = 160, 200, 260
 
 _TITLES = {
     "angle": "alpha",

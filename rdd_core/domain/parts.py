@@ -57,6 +57,15 @@ class BriefRules:
         """What the brief's points say of its metrics, as a point at a given lift does of `cl`."""
         return []
 
+    def smooth_limit(self, column: str, most: float, x: Tensor, near: Tensor) -> Tensor | None:
+        """For a figure that jumps, such as a count, smooth ones that a local search can follow.
+
+        Returns:
+            (n, m) figures of (n, d) designs around the (1, d) one `near`. The column is within
+            `most` where all are over 0, and safely so at 1. None if it is smooth itself.
+        """
+        return None
+
     def holding(self, brief: Brief, design: Tensor) -> Brief:
         """The brief with a (1, d) design's size and duty held, so that gains are like for like.
 
@@ -121,10 +130,13 @@ class Verification:
     Attributes:
         metrics: those that it can measure, as `Domain.evaluate` gives them.
         failures: for each design, why the verifier failed on it, or "" if it did not.
+        unconfirmed: the metrics again, also for a design that failed only because a second
+            solution did not confirm the first. They are still the best that is known of it.
     """
 
     metrics: dict[str, Tensor]
     failures: list[str]
+    unconfirmed: dict[str, Tensor] = field(default_factory=dict)
 
 
 class Verifier(ABC):

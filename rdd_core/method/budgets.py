@@ -77,8 +77,11 @@ CORRECTION_STEP = 0.15  # small, since the correction holds only near the design
 # of the last climb, which it has not seen. A Pareto front needs more of them.
 CONFIRMED_FAVOURITES, UNCHECKED_FAVOURITES, UNCHECKED_ON_FRONT = 3, 7, 60
 
-CLOSING, CLOSING_UNMET = 10, 36
-"""The seconds of closing in on the limits. It gets more if no design has met the brief yet, when
-the correction has had nothing to check."""
+CLOSING, CLOSING_ROUNDS = 10, 8
+"""The verifier's seconds while closing in, and the most rounds. Both grow as the effort's root."""
 
-CLOSING_CLIMB = 1.5  # seconds, between two verifications
+CLOSING_UNMET = 3
+"""It may take this many times the rounds while no design has met the brief."""
+
+CLOSING_CLIMB = 1.5
+"""The most seconds of the quick solvers between two verifications, whatever the effort."""

@@ -12,7 +12,7 @@ from torch import Tensor
 from rdd_core.domain import Fidelity
 from rdd_core.domain.parts import Verifier
 from rdd_core.method import budgets
-from rdd_core.method.closing import Closing, is_bound
+from rdd_core.method.closing import Closing
 from rdd_core.method.correction import Correction
 from rdd_core.method.generation import sample_designs
 from rdd_core.method.setup import Setup
@@ -79,7 +79,7 @@ class Search:
             correcting = self.correct(verifier, budgets.CORRECTION * effort)
             stages.append((f"Correcting by {verifier.name}", correcting))
             if not problem.brief.pareto:
-                stages.append(("Closing in on the limits", self.close_in(verifier, effort)))
+                stages.append(("Closing in", self.close_in(verifier, effort)))
         return stages
 
     def _centring_stages(self, effort: float) -> list[NamedStage]:
@@ -192,21 +192,15 @@ class Search:
         self._favourites = join([best, archive.members.spaced(SPACINGS[2], unchecked)]).vectors
 
     def close_in(self, verifier: Verifier, effort: float) -> Stage:
-        """Take the favourite up to the limits that bind it, as the verifier sees them."""
-        setup, problem, leader = self.setup, self.setup.problem, self._favourites[:1]
-        if not is_bound(problem, setup.decode(leader)):
-            return
-        is_met = bool(self.archive.members.penalties[0] == 0)
-        seconds = effort * (budgets.CLOSING if is_met else budgets.CLOSING_UNMET)
-        climbing = budgets.CLOSING_CLIMB * math.sqrt(effort)
-        rounds = seconds / (verifier.cost(problem.brief, problem.keys(problem.columns)) + climbing)
+        """Take the favourite to the optimum nearby, as the verifier sees it."""
+        problem = self.setup.problem
+        cost = verifier.cost(problem.brief, problem.keys(problem.columns))
+        rounds = int(math.sqrt(effort) * min(budgets.CLOSING / cost, budgets.CLOSING_ROUNDS))
         if rounds < 2:
             return
-        shape = budgets.CORRECTION_STEP * niches.step_shape(self.archive.members.vectors[:384])
-        closing = Closing(setup, verifier, leader, shape)
-        yield from closing.run(
-            int(rounds), self._affordable(climbing, Fidelity.FAST, Fidelity.FINAL)
-        )
+        closing = Closing(self.setup, verifier)
+        climb = self._affordable(budgets.CLOSING_CLIMB, Fidelity.FAST, Fidelity.FINAL)
+        yield from closing.run(self._favourites[:1], rounds, budgets.CLOSING_UNMET * rounds, climb)
         self._confirmed = closing.best
 
     def results(self, count: int) -> Tensor:

@@ -107,7 +107,8 @@ def against_reference(best: pd.Series, record: Record, problem: Problem) -> list
     versus = compare_with_reference(best, record, problem)
     basis = ""
     if reference.design.outline:
-        own = verified and (problem.brief.pareto or not (versus and versus.estimated))
+        is_measured = reference.solver != problem.solver(Fidelity.FINAL)
+        own = is_measured and (problem.brief.pareto or not (versus and versus.estimated))
         basis = ", on its own points" if own else ", on its fit"
     if problem.brief.pareto:
         figures = " and ".join(

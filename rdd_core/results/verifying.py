@@ -37,12 +37,12 @@ def verify(run: Run, top: int, on_progress: OnProgress) -> Run:
     queue = _queue(run, top)
     while queue and (confirmed := _confirmed(run)) < top:
         on_progress(Progress(confirmed / top, f"Verifying the best by {verifier.name}"))
-        batch = min(max(top - confirmed, _SMALLEST_BATCH), _LARGEST_BATCH)
+        batch = min(max(top - confirmed, min(top, _SMALLEST_BATCH)), _LARGEST_BATCH)
         run, queue = verify_rows(run, verifier, queue[:batch]), queue[batch:]
     record = run.record
     if record.reference and not record.reference.verification:
         design = record.reference.design
-        checked = verify_rows(references.score(problem, design), verifier, [0])
+        checked = verify_rows(references.score(problem, design), verifier, [0], unconfirmed=True)
         record = record.changed(reference=references.result(design, checked))
     if record.start:
         record = record.changed(start=_verified_start(problem, verifier, record.start))
@@ -51,14 +51,21 @@ def verify(run: Run, top: int, on_progress: OnProgress) -> Run:
     return rank(Run(run.table, record))
 
 
-def verify_rows(run: Run, verifier: Verifier, rows: list[int]) -> Run:
-    """The run with these rows measured by the verifier and judged again, in the same order."""
+def verify_rows(run: Run, verifier: Verifier, rows: list[int], unconfirmed: bool = False) -> Run:
+    """The run with these rows measured by the verifier and judged again, in the same order.
+
+    Args:
+        unconfirmed: also take figures that the verifier has but cannot confirm. A search would
+            seek out the lucky ones, but for a reference they are better than an estimate.
+    """
     table = run.table.copy()
     x = torch.tensor(run.designs(rows).parameters)
     outlines = [run.record.outlines.get(sample) for sample in table["sample"].iloc[rows]]
-    values, failures = _ask(verifier, run.problem, x, outlines)
+    values, failures = _ask(verifier, run.problem, x, outlines, unconfirmed)
     table.loc[rows, "verification"] = [failure or VERIFIED for failure in failures]
     converged = np.array([not failure for failure in failures])
+    if unconfirmed and values:
+        converged |= as_frame(values).notna().any(axis=1).to_numpy()
     done = np.array(rows)[converged]
     table.loc[done, list(values)] = as_frame(values).to_numpy()[converged]
     table.loc[done, "solver"] = run.problem.solver(verifier.name)
@@ -116,7 +123,11 @@ def _queue(run: Run, top: int) -> list[int]:
 
 
 def _ask(
-    verifier: Verifier, problem: Problem, x: Tensor, outlines: Sequence[NDArray | None] = ()
+    verifier: Verifier,
+    problem: Problem,
+    x: Tensor,
+    outlines: Sequence[NDArray | None] = (),
+    unconfirmed: bool = False,
 ) -> tuple[Values, list[str]]:
     """The reported columns that the verifier can give, and why it failed on each design."""
     columns = problem.reported_columns()
@@ -124,4 +135,5 @@ def _ask(
         found = verifier.verify_outlines(x, outlines, problem.brief, problem.keys(columns))
     else:
         found = verifier.verify(x, problem.brief, problem.keys(columns))
-    return problem.select(found.metrics, columns), found.failures
+    metrics = found.unconfirmed if unconfirmed and found.unconfirmed else found.metrics
+    return problem.select(metrics, columns), found.failures

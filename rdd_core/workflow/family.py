@@ -14,7 +14,7 @@ from rdd_core.domain import Fidelity
 from rdd_core.errors import InputError
 from rdd_core.fields import Field, fill_in
 from rdd_core.formats.files import csv_bytes
-from rdd_core.problems.problem import bind
+from rdd_core.problems.problem import Bound, Problem, bind
 from rdd_core.results.run import Run
 from rdd_core.runtime import storage
 from rdd_core.runtime.progress import part
@@ -39,8 +39,10 @@ class Family:
     files: dict[str, bytes]
 
     def verdicts(self) -> Iterator[str]:
-        for name, run in zip(self.table["station"], self.runs, strict=True):
-            yield f"{name}: {run.verdict()}"
+        """A line a station, which first says how its limits differ from those that were asked."""
+        for row, run in zip(self.table.itertuples(), self.runs, strict=True):
+            moved = f"Limits moved for this station: {row.moved}. " if row.moved else ""
+            yield f"{row.station}: {moved}{run.verdict()}"
 
 
 @verb(FamilyOptions)
@@ -59,8 +61,7 @@ def family(options: FamilyOptions) -> Family:
         raise InputError("A family needs one best design at each station: give one objective.")
     stations = _stations(options.along, families.fields)
     briefs = families.briefs(brief.changed(points=problem.brief.points), stations)
-    for each in briefs:  # so that the last is not refused after the others have been searched
-        as_problem(each)
+    asked = [as_problem(each) for each in briefs]  # so that none is refused after a long search
     names, runs = [f"station-{number + 1}" for number in range(len(stations))], list[Run]()
     passed = [*(each.name for each in fields(SamplingOptions)), *options.settings()]
     search = {name: getattr(options, name) for name in passed if name not in ("out", "report")}
@@ -74,7 +75,8 @@ def family(options: FamilyOptions) -> Family:
     designs = Designs(names, np.vstack([run.designs([0]).parameters for run in runs]))
     best = pd.concat([run.table.head(1) for run in runs], ignore_index=True)[_FIGURES]
     table = pd.DataFrame(stations, columns=[n for n in families.fields if n in stations[0]])
-    table = table.assign(**best.round(7))
+    moved = [_moved_limits(each, run.problem) for each, run in zip(asked, runs, strict=True)]
+    table = table.assign(**best.round(7), moved=moved)
     table.insert(0, "station", names)
     files = export_designs(domain.name, designs, None) | families.loft(designs, stations)
     files["stations.csv"] = csv_bytes(table)
@@ -100,6 +102,21 @@ def _with_limits_scaled(brief: Brief, root: Run, scaling: Collection[str]) -> Br
             moved = {side: level and float(f"{level * ratio:.4g}") for side, level in sides.items()}
             limits.append({"metric": column, **moved})
     return brief.changed(limits=limits)
+
+
+def _moved_limits(asked: Problem, used: Problem) -> str:
+    """The limits that a station was judged by, where they are not those that were asked."""
+
+    def tightest(problem: Problem) -> dict[tuple[str, int], Bound]:
+        bounds = sorted(problem.bounds, key=lambda bound: bound.sign * bound.level)
+        return {(bound.column, bound.sign): bound for bound in bounds}
+
+    before = tightest(asked)
+    return "; ".join(
+        f"{bound.label} in place of {before[side].level:.6g}"
+        for side, bound in sorted(tightest(used).items())
+        if side in before and bound.level != before[side].level
+    )
 
 
 def _stations(

@@ -14,9 +14,13 @@ from rdd_core.airfoil.points import OperatingPoint, operating_points
 from rdd_core.briefs.editing import without_start
 from rdd_core.briefs.schema import parse_brief
 from rdd_core.domain import Fidelity
+from rdd_core.domain.parts import Verification, Verifier
 from rdd_core.errors import InputError
+from rdd_core.method.closing import Closing
 from rdd_core.problems.problem import bind
-from rdd_core.workflow.briefs import as_problem
+from rdd_core.workflow.briefs import as_problem, find_design
+from rdd_core.workflow.options import SamplingOptions
+from rdd_core.workflow.setup import set_up
 from tests.airfoil.test_physics import AIRFOILS, measure, needs_xfoil, section
 
 LEAST_DRAG = [{"metric": "cd", "goal": "minimize"}]
@@ -121,6 +125,64 @@ def test_waviness_is_nil_for_a_calm_section_and_finds_a_bump():
 
     assert measure("waviness", calm) == 0
     assert measure("waviness", bumped) > 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "is_calm"),
+    [*((name, True) for name in ("naca2412", "naca2415", "naca4412", "clarky")), ("s1223", False)],
+)
+def test_a_fit_has_the_tail_of_its_section_and_no_ripple_of_its_own(name, is_calm):
+    design = find_design(AIRFOILS, name)
+    x, (_, least_miss) = torch.tensor(design.parameters).float(), geometry.fit(design.outline(0))
+
+    assert bool(measure("te_curvature", x) <= 0.3 and measure("waviness", x) <= 0.5) == is_calm
+    assert geometry.largest_miss(design.parameters[0], design.outline(0)) <= 2 * least_miss
+
+
+@pytest.mark.parametrize("most", [0, 1])
+def test_a_side_with_room_to_reverse_has_no_more_reversals_than_allowed(most):
+    near, generator = section("sd7003"), torch.Generator().manual_seed(0)  # it has one below
+    blends = torch.lerp(near, section("naca0008"), torch.rand(4000, 1, generator=generator))
+    x = blends + 0.01 * torch.randn(4000, 18, generator=generator)
+    has_room = (geometry.room_to_reverse(x, 1, most, near) > 0).all(1)
+
+    assert has_room.any() and (geometry.reversals(x, 1) > most).any()
+    assert (geometry.reversals(x[has_room], 1) <= most).all()
+
+
+class Harsh(Verifier):
+    """A solver that finds 4% more drag than the final one, which is beyond every margin."""
+
+    name = "harsh"
+
+    def cost(self, brief, wanted):
+        return 0.1
+
+    def verify(self, x, brief, wanted):
+        found = AIRFOILS.evaluate(x, brief, wanted, Fidelity.FINAL)
+        return Verification({"cd": 1.04 * found["cd"], "ld": found["ld"] / 1.04}, [""] * len(x))
+
+
+def test_closing_in_ends_on_the_limit_as_the_verifier_sees_it():
+    problem = problem_of(
+        {"name": "fast", "cl": 0.15, "reynolds": 4e5, "band": 0},
+        {"name": "slow", "cl": 0.8, "reynolds": 4e5},
+        objectives=[{"metric": "cd@fast", "goal": "minimize"}],
+        limits=[{"metric": "ld@slow", "min": 85}, {"metric": "lower_reversals", "max": 0}],
+        targets={"thickness": 0.085},
+    )
+    setup, verifier = set_up(problem.brief, SamplingOptions(device="cpu")), Harsh()
+    closing = Closing(setup, verifier)
+    list(closing.run(setup.model.codec.encode(section("sd7003"), setup.generator), 3, 9, 500))
+    found = verifier.verify(torch.cat([section("sd7003"), closing.best]), problem.brief, ["cd"])
+    start, best = found.metrics["ld"][:, 1]
+
+    assert start < 85 <= best < 85.5
+    assert (
+        measure("lower_reversals", closing.best)
+        == 0
+        < measure("lower_reversals", section("sd7003"))
+    )
 
 
 def test_a_flap_turns_about_its_hinge_and_leaves_the_rest():

@@ -86,6 +86,10 @@ def test_a_family_steps_from_each_section_to_the_next(tmp_path, monkeypatch):
 
     drag, moment = tip.problem.brief.limits[:2]
     assert drag.max > 0.013 and moment.min == -0.2  # friction alone is over half as much again
+    root_line, tip_line = made.verdicts()
+    moved = f"cd ≤ {drag.max:g} in place of 0.01"
+    assert moved in tip_line and moved.encode() in made.files["stations.csv"]
+    assert not made.table["moved"][0] and "moved" not in root_line and "cm ≥" not in tip_line
     assert tip.problem.brief.start.name == "station-1" and made.table["distance"][1] < 0.01
     assert [run.table["thickness"][0] for run in made.runs] == pytest.approx([0.12, 0.1], abs=5e-4)
     assert volume(made.files["wing.step"], tmp_path) == pytest.approx(mean_area * 0.04, rel=1e-3)

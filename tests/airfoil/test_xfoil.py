@@ -115,6 +115,31 @@ def test_a_flap_adds_the_lift_of_thin_airfoil_theory_and_a_band_spans_its_edges(
     assert found["cp_min"][0, 1] == pytest.approx(-0.41, abs=0.01)  # Abbott and von Doenhoff
 
 
+@pytest.mark.parametrize(
+    ("drags", "counted", "known"),
+    [
+        ((0.0100, 0.0102, 0.5), 0.0100, 0.0100),
+        ((0.0110, 0.0100, 0.0101), 0.0110, 0.0110),
+        ((0.0090, 0.0100, 0.0101), 0.0100, 0.0100),
+        ((0.0090, 0.0100, 0.0110), np.nan, 0.0095),
+    ],
+)
+def test_a_drag_counts_once_a_finer_panelling_confirms_it(drags, counted, known, monkeypatch):
+    def solve(*_, panels, **__):
+        drag = dict(zip((160, 200, 260), drags, strict=True))[panels]
+        return np.array([0, 0.5, drag, 0, 1, 1, -1, 0])
+
+    monkeypatch.setattr(sweeps, "solve", solve)
+    monkeypatch.setattr(xfoil.shutil, "which", {"xfoil": "xfoil"}.get)
+    monkeypatch.setattr(verification, "_solved", {})
+    found = verified("e387", [OperatingPoint(Flow())], "cd")
+
+    assert_allclose(
+        [found.metrics["cd"].item(), found.unconfirmed["cd"].item()], [counted, known], 1e-6
+    )
+    assert bool(found.failures[0]) == np.isnan(counted)
+
+
 class Fragile:
     """A solver of CL = α/10 that fails on steps of over 0.4° to `hard`, and always at `never`."""
 
