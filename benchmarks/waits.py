@@ -1,12 +1,15 @@
 """What a user of the app waits for, timed in Chromium against a real server.
 
-python benchmarks/waits.py
+python benchmarks/waits.py ship      a first ship from an empty data folder, and its STEP file
+python benchmarks/waits.py pages     sliders, changes of page, the 3D view and a large run
 
-Each preset gets a new server with an empty data folder and an empty Numba cache. A wait ends when
-the browser has drawn the result. Warm waits are the median of three. Verification by XFOIL, which
-runs in the background, is off.
+A wait ends when the browser has drawn the result. Each case has a new server and an empty data
+folder. A ship is made twice over: on the very first start, when Numba has compiled nothing, and on
+a later one. Its particulars are typed with no pause, which is the worst case. For `pages`, warm
+waits are the median of three, and verification, which runs in the background, is off.
 """
 
+import argparse
 import contextlib
 import os
 import shutil
@@ -19,13 +22,19 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 from common import show
 from playwright.sync_api import sync_playwright
 
+from rdd_core.formats.files import Upload
+from rdd_core.hydro.hydrostatics import hydrostatics
+from rdd_core.hydro.reading import read_hull
 from rdd_core.results.run import Run
 from rdd_core.results.store import load_run
 
 AIRFOIL, HULL = "glider", "container-ship"
+BOXES = ("Length overall", "Beam", "Depth", "Draft", "Displacement", "Speed")
+SHIPS = {"KCS": (243.8, 32.2, 19, 10.8, 53_330, 24), "Feeder": (172, 27.4, 14.3, 9.5, 29_000, 19)}
 PAGES = ("Brief", "Compare", "Shortlist", "Runs", "Own data", "Generate")
 IN_MENU = ("Models", "Training", "Reward model", "Training data")
 FLAGS = "--enable-unsafe-swiftshader --disable-background-networking --disable-component-update"
@@ -52,19 +61,58 @@ ALL_PLOTS = "fresh('.st-key-boxes') && settled()"
 SCATTER = "fresh('.st-key-scatter') && settled()"
 
 
-def waits() -> list[dict]:
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+def first_ships() -> list[dict]:
     rows = []
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=FLAGS.split())
+    with tempfile.TemporaryDirectory() as compiled, _browser() as browser:
+        for name, particulars in SHIPS.items():
+            cached = "yes" if any(Path(compiled).iterdir()) else "no"
+            page, began = _page(browser), time.perf_counter()
+            with _server(compiled) as (address, _, server):
+                page.goto(address, wait_until="commit")
+                row = _first_ship(page, particulars, began, server)
+                page.close()
+            load = round(psutil.getloadavg()[0], 1)
+            rows.append({"Ship": name, "Numba's cache": cached, **row, "Load": load})
+    return rows
+
+
+def _first_ship(page, particulars, began, server):
+    """Each box that is filled and each click is an action."""
+    generate = page.get_by_role("button", name="Use it and generate")
+    generate.wait_for()
+    ready = time.perf_counter()
+    for label, value in zip(BOXES, particulars, strict=True):
+        page.get_by_role("textbox", name=label).fill(str(value))
+    generate.click()
+    shown = _since(page, began, "afloat()")
+    cpu = sum(psutil.Process(server.pid).cpu_times()[:4])
+    verdict = page.get_by_test_id("stAlert").first.inner_text()
+
+    asked = time.perf_counter()
+    page.get_by_role("combobox", name="Format").click()
+    page.get_by_role("option", name=".step").click()
+    with page.expect_download() as pending:
+        page.get_by_role("button", name="Download rank-001.step").click()
+    exported = time.perf_counter() - asked
+    hull = read_hull(Upload("ship.step", Path(pending.value.path()).read_bytes()))
+    return {
+        "Form [s]": round(ready - began, 1),
+        "Ship in 3D, from starting the server [s]": round(shown, 1),
+        "Server's CPU by then [s]": round(cpu, 1),
+        "Actions": len(BOXES) + 1,
+        "Verdict": verdict.partition(".")[0],
+        "STEP, in 3 more [s]": round(exported, 1),
+        "Its length [m]": round(np.ptp(hull.mesh.vertices[:, 0]), 1),
+        "Its displacement [t]": round(1.025 * hydrostatics(hull.mesh, particulars[3]).volume),
+    }
+
+
+def waits() -> list[dict]:
+    rows = []
+    with _browser() as browser:
         for preset, particular in ((AIRFOIL, _large_run), (HULL, _hull)):
-            page = browser.new_page(
-                viewport={"width": 1440, "height": 1000}, reduced_motion="reduce"
-            )
-            page.set_default_timeout(120_000)
-            page.add_init_script(HELPERS)
-            began = time.perf_counter()
-            with _server() as (address, home):
+            page, began = _page(browser), time.perf_counter()
+            with tempfile.TemporaryDirectory() as compiled, _server(compiled) as (address, home, _):
                 page.goto(f"{address}?brief={preset}&verify=0", wait_until="commit")
                 found = [*_cold(page, began), *_slider(page), *_pages(page)]
                 found += particular(page, home)
@@ -77,13 +125,28 @@ def waits() -> list[dict]:
 
 
 @contextlib.contextmanager
-def _server():
+def _browser():
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=FLAGS.split())
+
+
+def _page(browser):
+    page = browser.new_page(viewport={"width": 1440, "height": 1000}, reduced_motion="reduce")
+    page.set_default_timeout(300_000)
+    page.add_init_script(HELPERS)
+    return page
+
+
+@contextlib.contextmanager
+def _server(compiled):
+    """The address, data folder and process of a server that keeps Numba's code in `compiled`."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-c", "from rdd_core.cli import main; main()"]
     command += [f"--server.port={port}", "--server.headless=true"]
     with tempfile.TemporaryDirectory() as home:
-        places = {"RDD_HOME": home, "NUMBA_CACHE_DIR": str(Path(home, "numba"))}
+        places = {"RDD_HOME": home, "NUMBA_CACHE_DIR": compiled}
         with subprocess.Popen(
             command, env=os.environ | places, stdout=subprocess.DEVNULL
         ) as server:
@@ -93,13 +156,13 @@ def _server():
                         if client.connect_ex(("127.0.0.1", port)) == 0:
                             break
                     time.sleep(0.02)
-                yield f"http://127.0.0.1:{port}/", Path(home)
+                yield f"http://127.0.0.1:{port}/", Path(home), server
             finally:
                 server.kill()
 
 
 def _since(page, began, condition):
-    page.wait_for_function(f"() => window.all && {condition}", polling=25)
+    page.wait_for_function(f"() => window.all && {condition}", polling=50)
     return time.perf_counter() - began
 
 
@@ -187,4 +250,9 @@ def _large_run(page, home):
 
 
 if __name__ == "__main__":
-    show("Waits in the app", waits())
+    parser = argparse.ArgumentParser(description="What a user of the app waits for.")
+    parser.add_argument("case", choices=("ship", "pages"))
+    if parser.parse_args().case == "ship":
+        show("A first ship", first_ships())
+    else:
+        show("Waits in the app", waits())

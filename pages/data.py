@@ -15,6 +15,7 @@ from rdd_core.reports.words import with_unit
 from rdd_core.views import Designs
 
 ROWS, THUMBNAILS = 1000, 16
+FILTER_STOPS = 500
 
 
 def title(column: str) -> str:
@@ -42,16 +43,20 @@ def filtered(table: pd.DataFrame) -> pd.DataFrame:
     for column in columns:
         values = table[column][np.isfinite(table[column])]
         ends = float(values.min()), float(values.max())
+        step = (ends[1] - ends[0]) / FILTER_STOPS
         low, high = st.slider(
             escaped(title(column)),
             *ends,
             ends,
-            (ends[1] - ends[0]) / 500,
+            step,
             format="%.4g",
             key=f"{key}:{column}",
             persist_state="session",
             help="The range to keep.",
         )
+        # The browser rounds a thumb to the slider's steps, so one at an end can fall short of it.
+        low = ends[0] if low < ends[0] + step else low
+        high = ends[1] if high > ends[1] - step else high
         passes &= table[column].between(low, high).to_numpy()
     return table[passes] if columns else table
 

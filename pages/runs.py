@@ -48,8 +48,10 @@ def actions(chosen: list[Path]) -> None:
 with frame.page("Runs"):
     frame.heading("Runs", f"Tick one to open it, or several to compare. Kept in {catalogue.home()}")
     for job in jobs.listing().values():
-        if job_progress.makes_run(job) and job.status().active:
-            job_progress.follow(job)
+        if not job_progress.makes_run(job) or job.status().state == "done":
+            continue
+        job_progress.follow(job)
+        if job.status().active:
             st.page_link(
                 "pages/generate.py",
                 label="Watch it",

@@ -78,7 +78,7 @@ with frame.page("Training"):
         if index == 0 or job.status().active:
             with st.container(border=True):
                 job_progress.follow(job, job_progress.curves)
-        elif index < JOBS_SHOWN:
+        elif index < JOBS_SHOWN or job.status().state != "done":  # so that it can be dismissed
             label = escaped(f"{job.title} ({job.id}): {job.status().state}")
             earlier = st.expander(label, key=f"job:{job.id}", on_change="rerun")
             if earlier.open:

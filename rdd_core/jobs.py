@@ -26,6 +26,9 @@ from rdd_core.runtime.signals import terminating_cleanly
 VERBS = {"train": "models", "finetune": "models", "generate": "runs", "optimize": "runs"}
 """The workflow's verbs that can run as jobs, and the kind of folder that each makes."""
 
+MOST_AT_ONCE = 4
+"""Each job takes a gigabyte or two of memory and every core, so more would only be slower."""
+
 _START_SECONDS = 60
 _REPORT_SECONDS = 0.3
 _LAST_WRITE_TRIES, _RETRY_SECONDS = 20, 0.05
@@ -89,6 +92,12 @@ class Job:
     def cancel(self) -> None:
         (self.folder / "cancel").touch()
 
+    def delete(self) -> None:
+        """Remove the record of a job that has ended. What it made stays."""
+        if self.status().active:
+            raise InputError(f"“{self.title}” is still running: cancel it first.")
+        storage.remove_folder(self.folder)
+
     def _stored_status(self) -> Status:
         path = self.folder / "status.json"
         try:
@@ -104,6 +113,11 @@ class _CancelledError(Exception):
 def start(verb: str, title: str, **options: Any) -> Job:
     if verb not in VERBS:
         raise unknown("job", verb, VERBS)
+    if sum(each.status().active for each in listing().values()) >= MOST_AT_ONCE:
+        raise InputError(
+            f"{MOST_AT_ONCE} jobs are running already, which is the most. Wait for one to end, or "
+            "cancel one on Runs or on Training."
+        )
     job = Job(storage.new_id(), verb, title, options, time.time())
     files = {"job.json": asdict(job), "status.json": asdict(Status())}
     records = {name: storage.record(content) for name, content in files.items()}

@@ -1,12 +1,17 @@
 """Starting the app. No other module of the package imports Streamlit."""
 
+import subprocess
+import sys
+import threading
 from collections.abc import Sequence
 
 from streamlit import net_util
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web.cli import main
 
+from rdd_core import registry
 from rdd_core.runtime.storage import ROOT
+from rdd_core.runtime.threads import thread_count
 
 DEFAULTS = (
     "--global.disableWidgetStateDuplicationWarning=true",
@@ -32,7 +37,15 @@ def launch(flags: Sequence[str]) -> int:
     # Otherwise a deep link, as the first request, runs its page without app.py.
     PagesManager.uses_pages_directory = False
     stay_local()
+    if thread_count() > 1:
+        threading.Thread(target=prepare, name="prepare", daemon=True).start()
     return main(["run", str(ROOT / "app.py"), *DEFAULTS, *flags])
+
+
+def prepare() -> None:
+    """Run the domains' preparations on another core. What one fails to do is done when needed."""
+    for module in registry.PREPARATIONS:
+        subprocess.run([sys.executable, "-P", "-m", module], capture_output=True, check=False)
 
 
 def stay_local() -> None:

@@ -15,6 +15,9 @@ BUILT_IN = {
     "airfoil": "rdd_core.airfoil.domain:Airfoils",
     "hull": "rdd_core.hull.domain:Hulls",
 }
+PREPARATIONS = ("rdd_core.ship.compiling",)
+"""Modules that the app runs in the background as it starts, to shorten a first wait."""
+
 UNCLAIMED = "airfoil"
 """The domain that reads a file which none claims."""
 

@@ -30,7 +30,12 @@ def _outline(section: NDArray, options: Mapping[str, float]) -> NDArray:
     above, below = int(count) // 2 + 1, (int(count) + 1) // 2
     upper, lower = (geometry.outlines(section[None], side)[0] for side in (above, below))
     points = np.vstack([upper[:above], lower[below:]])
-    return deflect(points, options["flap"], options["hinge"]) * options["chord"]
+    return deflect(points, options["flap"], options["hinge"]) * _drawn_chord(options)
+
+
+def _drawn_chord(options: Mapping[str, float]) -> float:
+    """The chord in the file's unit."""
+    return options["chord"] * (1000 if options.get("millimetres") else 1)
 
 
 def _loop(section: NDArray, options: Mapping[str, float]) -> NDArray:
@@ -60,13 +65,12 @@ def _dxf(section: NDArray, name: str, options: Mapping[str, float]) -> bytes:
     from ezdxf.filemanagement import new
 
     solids.require_inside(section, name)
-    unit, per_metre = (units.MM, 1000) if options["millimetres"] else (units.M, 1)
-    options = {**options, "chord": per_metre * options["chord"]}
+    unit = units.MM if options["millimetres"] else units.M
     document = new("R2000", units=unit)  # the oldest version that records its units
     space = document.modelspace()
     if options["spline"]:
         knots, sides = solids.side_splines(section, options["flap"], options["hinge"])
-        sides = sides * options["chord"]
+        sides = sides * _drawn_chord(options)
         for side in sides:
             space.add_open_spline(side.tolist(), solids.DEGREE, knots.tolist())
         if (sides[0, -1] != sides[1, -1]).any():
@@ -114,22 +118,22 @@ def _halved(*corners: NDArray) -> NDArray:
     return faces[(faces != np.roll(faces, 1, axis=1)).all(1)]
 
 
-_ANY_CHORD = {"chord": Field("Chord", "any unit", 1.0, 1e-3, 1e6)}
 _CHORD = {"chord": Field("Chord", "m", 1.0, 0.01, 1e4)}
 _SPAN = Field("Span", "m", None, 1e-4, 1e4, "Else the same as the chord")
 _MILLIMETRES = Field(
-    "Draw in millimetres", "", 0, 0, 1, "For cutters that ignore a file's units; the size stays"
+    "Write in millimetres", "", 0, 0, 1, "A chord of 0.25 m is then written as 250; the size stays"
 )
 
 _SPLINE = Field("Splines", "", 0, 0, 1, "One smooth curve a side, for CAD, in place of a polyline")
 _POINTS = {"points": Field("Points", "", _USUAL_POINTS, 21, 2001, "Crowded at nose and tail")}
 _FLAP = {"flap": replace(FIELDS["flap"], default=0), "hinge": SETTINGS["hinge"]}
+_COORDINATES = {"chord": Field("Chord", "m", 1.0, 1e-3, 1e6), "millimetres": _MILLIMETRES}
 _DRAWING = _CHORD | {"millimetres": _MILLIMETRES, "spline": _SPLINE} | _POINTS | _FLAP
 _SOLID = _CHORD | {"span": _SPAN} | _FLAP
 
 EXPORTERS = {
-    "dat": Exporter("Selig coordinates (.dat)", ".dat", _dat, _ANY_CHORD | _POINTS | _FLAP),
-    "csv": Exporter("Coordinates (.csv)", ".csv", _csv, _ANY_CHORD | _POINTS | _FLAP),
+    "dat": Exporter("Selig coordinates (.dat)", ".dat", _dat, _COORDINATES | _POINTS | _FLAP),
+    "csv": Exporter("Coordinates (.csv)", ".csv", _csv, _COORDINATES | _POINTS | _FLAP),
     "dxf": Exporter("Closed outline (.dxf)", ".dxf", _dxf, _DRAWING),
     "stl": Exporter("Extruded solid (.stl)", ".stl", _stl, _SOLID),
     "step": Exporter("Extruded CAD solid (.step)", ".step", _step, _SOLID),

@@ -1,5 +1,6 @@
 """Plots of runs. Those across series use `estimate`, which one solver gives for every design."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,15 +12,18 @@ from plotly.graph_objects import Figure
 from rdd_core.plots.palette import COLOURS, GREY, plain
 from rdd_core.reports.series import Series
 from rdd_core.reports.words import objective_axis
-from rdd_core.results.record import AS_GIVEN
+from rdd_core.results.record import AS_GIVEN, VERIFIED
 from rdd_core.results.run import Run
 
 MOST_POINTS = 1000
 """In one plot. A browser draws that many at once, and more would only hide each other."""
 
+_PIXELS_A_LETTER = 8  # of an axis title, with room to spare
+
 
 def axes(x: str, y: str, height: int = 320) -> Figure:
     """An empty figure. The titles may be a user's text."""
+    upright = "<br>".join(map(plain, textwrap.wrap(y, height // _PIXELS_A_LETTER)))
     return Figure(
         layout={
             "height": height,
@@ -27,7 +31,7 @@ def axes(x: str, y: str, height: int = 320) -> Figure:
             "margin": {"l": 0, "r": 28, "t": 30, "b": 0},  # the bar must not cover a point
             "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
             "xaxis": {"title": plain(x), "exponentformat": "none", "zeroline": False},
-            "yaxis": {"title": plain(y), "exponentformat": "none", "zeroline": False},
+            "yaxis": {"title": upright, "exponentformat": "none", "zeroline": False},
         }
     )
 
@@ -126,7 +130,8 @@ def scatter(each: Series, x: pd.Series, y: pd.Series, selected: Sequence[int]) -
     table = each.run.table.iloc[thinned(each.run, selected)]
     figure = axes(str(x.name), str(y.name), 380).update_layout(showlegend=True)
     front = table.get("pareto", pd.Series(False, table.index))
-    estimated = table["feasible"] & table["solver"].ne(table["solver"][front].max()) & front.any()
+    is_verified = table["verification"] == VERIFIED
+    estimated = table["feasible"] & ~is_verified & ~front & is_verified.any()
     others = table["feasible"] & ~front & ~estimated
     groups: dict[str, tuple[pd.Series, dict[str, Any]]] = {
         "Breaks a limit": (~table["feasible"], {"color": GREY, "symbol": "x-thin-open"}),

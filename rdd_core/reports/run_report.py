@@ -17,6 +17,7 @@ def html(
     name: str = "",
     command: str = "",
     stars: Sequence[int] = (),
+    selected: Sequence[int] = (),
 ) -> bytes:
     """The report. Its size does not grow with the number of designs.
 
@@ -25,11 +26,12 @@ def html(
         name: the run's own; else the brief's is the title.
         command: what repeats the run.
         stars: rows of the table, counted from 0, to show beside the best.
+        selected: more rows to show, with no star.
     """
     problem, count, starred = run.problem, len(run.table), set(stars)
     if outside := sorted(row for row in starred if not 0 <= row < count):
         raise InputError(f"The run has ranks 1 to {count:,}, and no rank {outside[0] + 1}.")
-    chosen = list(dict.fromkeys([run.record.closest_rank - 1, *sorted(starred)]))
+    chosen = list(dict.fromkeys([run.record.closest_rank - 1, *sorted({*starred, *selected})]))
     sections = [
         Section("Brief", list(brief_rows.rows(problem))),
         Section("Results", list(result_rows.rows(run, chosen, starred))),
@@ -55,15 +57,15 @@ def _in_depth(run: Run, chosen: list[int], stars: set[int]) -> Iterator[Section]
     """A section for each few of the chosen designs, as more would blur one drawing."""
     lead = "Top-ranked" if run.problem.brief.pareto else "Best"
     lead = lead if run.table["feasible"].iloc[0] else "Closest"
+    kind = "starred" if stars.issuperset(chosen[1:]) else "selected"
     for first in range(0, min(len(chosen), _MOST_INSPECTED), _OVERLAID):
         group = chosen[first : first + _OVERLAID]
-        title = f"{lead} and starred designs" if len(group) > 1 else f"{lead} design"
+        title = f"{lead} and {kind} designs" if len(group) > 1 else f"{lead} design"
         rows = list(design_rows.rows(run, group, stars))
         if first + _OVERLAID == _MOST_INSPECTED < len(chosen):
-            rows.append(
-                Note(f"Of {len(stars):,} starred designs, the rest are only listed.", "info")
-            )
-        yield Section(f"Starred, from rank {group[0] + 1}" if first else title, rows)
+            count = len(stars) if kind == "starred" else len(chosen)
+            rows.append(Note(f"Of {count:,} {kind} designs, the rest are only listed.", "info"))
+        yield Section(f"{kind.capitalize()}, from rank {group[0] + 1}" if first else title, rows)
 
 
 def _making(run: Run, settings: Mapping[str, object], command: str) -> Iterator[Row]:

@@ -9,11 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rdd_core.formats.numbers import format_number
+from rdd_core.formats.numbers import format_number, format_quantity
 from rdd_core.problems.problem import Bound, Problem
-from rdd_core.reports.words import with_unit
+from rdd_core.reports.words import bound_words
 from rdd_core.results.record import VERIFIED
 from rdd_core.results.run import Run
+
+_THOUSANDS = ("N", "W")  # units that engineers give in thousands
+_HEADLINE_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -71,10 +74,24 @@ def designs(run: Run, rows: Sequence[int] | None = None) -> Titled:
     return Titled(table, titles, notes)
 
 
+def headline(run: Run, row: int, most: int) -> dict[str, str]:
+    """A design's chief figures with their units, by title: those that its brief does not set."""
+    problem, design, found = run.problem, run.table.iloc[row], {}
+    stated = set(problem.brief.targets)
+    stated |= {n for same in problem.domain.rules.alternatives if stated & {*same} for n in same}
+    for column in [column for column in run.columns if column not in stated][:most]:
+        unit = problem.metric(column).unit
+        title = problem.title(column).removesuffix(f" [{unit}]")
+        is_large = unit in _THOUSANDS and abs(design[column]) >= 1e4
+        value, unit = (design[column] / 1e3, f"k{unit}") if is_large else (design[column], unit)
+        found[title] = format_quantity(value, unit, _HEADLINE_DIGITS)
+    return found
+
+
 def obstacles(run: Run) -> Titled:
     """`Run.obstacles`. Its `met_by` is a share, from 0 to 1."""
     table = run.obstacles()
-    units = {bound.label: run.problem.metric(bound.column).unit for bound in run.problem.bounds}
+    words = {bound.label: bound_words(run.problem, bound) for bound in run.problem.bounds}
     titles = {
         "limit": "Limit",
         "met_by": "Met by",
@@ -86,8 +103,7 @@ def obstacles(run: Run) -> Titled:
         "nearest": "By any design, in the limit's unit.",
         "closest_design": "The design nearest to meeting them all.",
     }
-    limits = [with_unit(label, units[label]) for label in table["limit"]]
-    return Titled(table.assign(limit=limits), titles, notes)
+    return Titled(table.assign(limit=table["limit"].map(words)), titles, notes)
 
 
 def verdicts(run: Run) -> list[str]:
@@ -97,7 +113,7 @@ def verdicts(run: Run) -> list[str]:
 
 
 def margin_title(problem: Problem, bound: Bound) -> str:
-    return with_unit(f"Margin: {bound.label}", problem.metric(bound.column).unit)
+    return f"Margin: {bound_words(problem, bound)}"
 
 
 def figures(values: Iterable[float]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from rdd_core.briefs.schema import Limit
 from rdd_core.formats.numbers import format_number, format_quantity
-from rdd_core.problems.problem import Problem
+from rdd_core.problems.problem import Bound, Problem
 
 
 def with_unit(label: str, unit: str) -> str:
@@ -41,6 +41,12 @@ def limit_words(problem: Problem, limit: Limit) -> str:
     *first, last = (level for level in (limit.min, limit.max) if level is not None)
     sign = f"{format_number(first[0])} to" if first else "≥" if limit.max is None else "≤"
     return f"{_capitalised(name)} {sign} {format_quantity(last, unit)}"
+
+
+def bound_words(problem: Problem, bound: Bound) -> str:
+    """As `limit_words`, for one side of a limit at one point."""
+    side = "min" if bound.sign > 0 else "max"
+    return limit_words(problem, Limit(metric=bound.column, **{side: bound.level}))
 
 
 def summary(problem: Problem) -> str:

@@ -10,10 +10,11 @@ from torch import Tensor
 
 from rdd_core.domain import Domain
 from rdd_core.results.run import Run
-from rdd_core.search.diversity import farthest_first
+from rdd_core.search.diversity import distinct, farthest_first
 
 _NEIGHBOURS = 16
 _GOOD = 0.05
+_LEADING = 100  # of the best designs, among which the different shapes are sought
 _POOL = 4096
 
 
@@ -53,6 +54,13 @@ def shape_map(domain: Domain, parameters: NDArray) -> tuple[NDArray, NDArray]:
     axes = torch.linalg.eigh(torch.cov(training.T)).eigenvectors[:, -2:].flip(1)
     designs = _signatures(domain, parameters)
     return ((training - centre) @ axes).numpy(), ((designs - centre) @ axes).numpy()
+
+
+def distinct_rows(run: Run, count: int) -> list[int]:
+    """The rows of the best `count` designs, passing over any that is the shape of a better one."""
+    domain = run.problem.domain
+    parameters = run.designs(range(min(len(run.table), _LEADING))).parameters
+    return distinct(_signatures(domain, parameters).nan_to_num(), domain.distinct, count).tolist()
 
 
 def diverse_rows(run: Run, count: int) -> list[int]:

@@ -4,12 +4,12 @@ from numpy.typing import NDArray
 
 from rdd_core.problems.problem import Problem
 from rdd_core.results import comparing, novelty
-from rdd_core.results.novelty import diverse_rows, shape_map
+from rdd_core.results.novelty import distinct_rows, diverse_rows, shape_map
 from rdd_core.results.run import Run
 from rdd_core.runtime.progress import OnProgress
 from rdd_core.views import Designs
 
-__all__ = ["diverse_rows", "nearest_training", "shape_map", "training_run"]
+__all__ = ["distinct_rows", "diverse_rows", "nearest_training", "shape_map", "training_run"]
 
 
 def training_run(problem: Problem, on_progress: OnProgress) -> Run:

@@ -1,6 +1,7 @@
 """The verb `report`."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +29,14 @@ def report(options: ReportOptions) -> bytes:
     return page
 
 
-def render(run: Run, folder: Path | None, noted: Annotations) -> bytes:
-    """The page on a run, which is saved in `folder` if it has one."""
+def render(
+    run: Run, folder: Path | None, noted: Annotations, selected: Sequence[int] = ()
+) -> bytes:
+    """The page on a run, which is saved in `folder` if it has one. It shows `selected` rows too."""
     command = ""
     with contextlib.suppress(InputError):  # a run that cannot be repeated still has a report
         command = repeat.command(run, folder)
-    return run_report.html(run, labelled_settings(run), noted.name, command, noted.stars)
+    return run_report.html(run, labelled_settings(run), noted.name, command, noted.stars, selected)
 
 
 def labelled_settings(run: Run) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from streamlit import net_util
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web.server.server_util import is_url_from_allowed_origins
 
-from rdd_core import launcher
+from rdd_core import launcher, registry
 from rdd_core.runtime.storage import ROOT
 
 CONTROLS = {
@@ -37,6 +37,7 @@ def launched(monkeypatch):
     for name in ("get_internal_ip", "get_external_ip"):
         monkeypatch.setattr(net_util, name, lambda: pytest.fail("It asked another host"))
     monkeypatch.setattr(PagesManager, "uses_pages_directory", None)
+    monkeypatch.setattr(launcher, "prepare", lambda: None)
     monkeypatch.setattr(launcher, "main", lambda arguments: arguments)
     return launcher.launch([])
 
@@ -56,6 +57,14 @@ def test_the_first_page_needs_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert "streamlit" in loaded
     assert not {"torch", "pandas", "scipy", "numba"} & set(loaded)
+
+
+@pytest.mark.parametrize("module", registry.PREPARATIONS)
+def test_a_preparation_runs_without_pytorch(module):
+    run = f"runpy.run_module({module!r}, run_name='__main__')"
+    code = f"import runpy, sys; {run}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert "numba" in loaded and "torch" not in loaded
 
 
 def test_every_control_has_help():

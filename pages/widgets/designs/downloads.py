@@ -74,11 +74,14 @@ def button(
             st.html(_FETCH.replace("ID", file.id), unsafe_allow_javascript=True)
 
 
-def designs(domain: Domain, chosen: Designs, caution: str = "") -> DeltaGenerator:
+def designs(
+    domain: Domain, chosen: Designs, caution: str = "", *, is_plain: bool = False
+) -> DeltaGenerator:
     """The format, its options, and a button for one file or a zip. Returns their row.
 
     Args:
         caution: how the designs fall short of their brief, if they do.
+        is_plain: leave out the format's options, and use their defaults.
     """
     row, messages = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
     exporters, count = domain.views().exporters, len(chosen.names)
@@ -88,12 +91,15 @@ def designs(domain: Domain, chosen: Designs, caution: str = "") -> DeltaGenerato
         format_func=lambda name: exporters[name].label,
         key=f"format:{domain.name}",
         persist_state="session",
-        width=250,
+        width=220,
+        label_visibility="collapsed" if is_plain else "visible",
         help="One design comes as a file, and several as a zip.",
     )
     exporter, size = exporters[kind], ""
-    with row:
-        typed = fields.boxes(exporter.fields, f"export:{domain.name}:{kind}")
+    typed = dict.fromkeys(exporter.fields, "")
+    if not is_plain:
+        with row:
+            typed = fields.boxes(exporter.fields, f"export:{domain.name}:{kind}")
     with frame.guarded(messages):
         size = _size(exporter, fields.read(exporter.fields, typed))
 
@@ -109,7 +115,8 @@ def designs(domain: Domain, chosen: Designs, caution: str = "") -> DeltaGenerato
         return File(_stating(size, safe_name(f"{domain.name}-{kind}"), ".zip"), zipped(files))
 
     what = f"{count} designs (.zip)" if count > 1 else safe_name(chosen.names[0]) + exporter.suffix
-    stated = size or ("as designed" if exporter.fields and not next(iter(typed.values())) else "")
+    is_unsized = exporter.fields and not is_plain and not next(iter(typed.values()))
+    stated = size or ("as designed" if is_unsized else "")
     label = escaped(f"Download {what}, {stated}" if stated else f"Download {what}")
     about = "In the format and at the size chosen here."
     with row:
@@ -139,7 +146,7 @@ def _size(exporter: Exporter, options: Mapping[str, float]) -> str:
     words = []
     for index, (name, option) in enumerate(exporter.fields.items()):
         if name in options and (index == 0 or options[name] != option.default):
-            unit = option.unit if option.unit.isalpha() else ""  # and not "any unit"
+            unit = option.unit if option.unit.isalpha() else ""  # a file's name takes no ° or /
             value = "" if fields.is_switch(option) and options[name] else f"{options[name]:.10g}"
             words.append(" ".join(f"{name} {value} {unit}".split()))
     return ", ".join(words)

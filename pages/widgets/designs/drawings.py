@@ -89,12 +89,16 @@ def draw(problem: Problem, designs: Designs, key: str) -> None:
     panels(cache.streamed(made, lambda: views.draw(designs, problem.brief)), key)
 
 
-def scene(problem: Problem, designs: Designs, key: str) -> bool:
-    """Whether the domain has a 3D view."""
+def scene_page(problem: Problem, designs: Designs) -> str | None:
+    """The designs in 3D as a web page, if the domain has such a view."""
     made = cache.token("scene", problem.brief, designs)
-    page = cache.remembered(made, lambda: problem.domain.views().scene(designs, problem.brief))
-    if page:
-        _viewer(page, key)
+    return cache.remembered(made, lambda: problem.domain.views().scene(designs, problem.brief))
+
+
+def scene(problem: Problem, designs: Designs, key: str, height: int = _VIEW_HEIGHT) -> bool:
+    """Whether the domain has a 3D view."""
+    if page := scene_page(problem, designs):
+        _viewer(page, key, height)
         names = [*designs.names, *(shape.name for shape in designs.shapes)]
         legend = [legend_entry(*entry) for entry in enumerate(names)] if len(names) > 1 else []
         st.html(f"<small>{' &emsp; '.join([*legend, 'Drag to turn, and scroll to zoom.'])}</small>")
@@ -127,10 +131,10 @@ def _titled_scene(
     return bool(found)
 
 
-def _viewer(page: str, key: str) -> None:
+def _viewer(page: str, key: str, height: int = _VIEW_HEIGHT) -> None:
     import stpyvista  # slow, and it raises outside Streamlit
 
-    size = {"height": _VIEW_HEIGHT, "width": "stretch", "use_container_width": True}
+    size = {"height": height, "width": "stretch", "use_container_width": True}
     stpyvista._stpv_component(key=key, data={"_html": page, "backend": "trame"} | size)
 
 

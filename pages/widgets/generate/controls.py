@@ -136,11 +136,13 @@ def number_to_verify(domain: Domain) -> int:
     if not domain.verifier:
         return 0
     about = (
-        "This slower and better solver checks designs down the table until so many are confirmed, "
-        "after the plots are drawn and at the end of Optimise. 0 turns it off."
+        f"{domain.verifier.name}, a slower and better solver, checks designs down the table until "
+        "so many are confirmed, after the plots are drawn and at the end of Optimise. 0 turns it "
+        "off."
     )
-    label = f"Verify the best by {domain.verifier.name}"
-    return counts.box(label, 0, 200, 10, about, step=5, key="verify", bind=sliders.IN_LINK)
+    return counts.box(
+        "Verify the best", 0, 200, 10, about, step=5, key="verify", bind=sliders.IN_LINK
+    )
 
 
 def algorithm(key: str) -> str:

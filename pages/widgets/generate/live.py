@@ -10,7 +10,7 @@ from pages.widgets.brief import sidebar, state
 from pages.widgets.common import address, cache, choices, frame
 from pages.widgets.generate import controls, series, sliders, start, sweeps, tabs, trial
 from pages.widgets.generate.series import Sampling
-from pages.widgets.runs import job_progress, overview, saving, verification
+from pages.widgets.runs import best, job_progress, overview, saving, verification
 from rdd_core import jobs
 from rdd_core.errors import InputError
 from rdd_core.problems.problem import Problem
@@ -68,7 +68,7 @@ def show() -> None:
 def _results(each: Series, plans: dict[str, Sampling]) -> None:
     """Draw the Results tab. Its plots do not wait for a second guided series, but are redrawn."""
     problem = each.run.problem
-    overview.leaders(each)
+    best.show(each)
     plots, notes, bar = st.empty(), st.container(), st.empty()
     training = series.training(problem, bar)
 
@@ -155,8 +155,9 @@ def _offer_finetuning(problem: Problem, sampling: Sampling) -> None:
     about = "No model leans towards this brief yet. Train one in the background, for a new series."
     if st.button("Fine-tune for this brief", help=about, width="stretch"):
         title = f"Fine-tuning for {brief_name(problem)}"
-        jobs.start("finetune", title, **_job_options(problem, sampling))
-        st.rerun()
+        with frame.guarded():
+            jobs.start("finetune", title, **_job_options(problem, sampling))
+            st.rerun()
 
 
 def _optimise(problem: Problem, sampling: Sampling, top: int) -> None:

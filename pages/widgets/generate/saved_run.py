@@ -11,7 +11,7 @@ from pages.widgets.common import address, frame
 from pages.widgets.common.text import escaped
 from pages.widgets.designs import drawings
 from pages.widgets.generate import series, tabs
-from pages.widgets.runs import job_progress, listing, overview, saving, verification
+from pages.widgets.runs import best, job_progress, listing, overview, saving, verification
 from rdd_core import jobs
 from rdd_core.briefs.schema import parse_brief
 from rdd_core.errors import InputError
@@ -94,7 +94,7 @@ def _finished(folder: Path) -> None:
     label, tab = frame.tabs(tabs.LABELS, "view")
     with tab:
         if label == tabs.RESULTS:
-            overview.leaders(each)
+            best.show(each)
             overview.distributions([series.training(problem, st.empty()), each])
             overview.footnotes(run)
         else:

@@ -6,7 +6,7 @@ from pages.widgets.common.text import escaped
 from pages.widgets.designs import downloads
 from pages.widgets.generate import sweeps
 from pages.widgets.generate.series import Sampling
-from pages.widgets.runs import novelty_tab, overview, saving, select_tab
+from pages.widgets.runs import novelty_tab, overview, saving, select_tab, selection
 from rdd_core.errors import InputError
 from rdd_core.formats.files import safe_name
 from rdd_core.reports.series import Series
@@ -44,7 +44,7 @@ def _report(each: Series) -> None:
         command, hindrance = "", str(error)
 
     def page() -> downloads.File:
-        content = render(run, folder, saved.Annotations(name, tuple(stars)))
+        content = render(run, folder, saved.Annotations(name, tuple(stars)), selection.rows(each))
         return downloads.File(f"{safe_name(name)}.html", content)
 
     with st.container(horizontal=True):
@@ -58,6 +58,7 @@ def _report(each: Series) -> None:
             "Download the table (.csv)",
         )
         downloads.brief(lambda: run.problem.brief, "Download the brief (.toml)")
+    st.caption(f"The report draws the best design, the starred ones, and those ticked on {SELECT}.")
     st.markdown("##### The command that repeats it")
     if hindrance:
         st.info(escaped(hindrance))

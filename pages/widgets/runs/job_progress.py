@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.common import frame
+from pages.widgets.common import address, frame
 from pages.widgets.common.text import escaped
 from pages.widgets.designs import drawings
 from rdd_core.jobs import VERBS, Job, Status
@@ -43,10 +43,19 @@ def follow(job: Job, details: Callable[[Job, Status], None] | None = None) -> No
 
 
 def _state(job: Job, status: Status) -> None:
-    if status.state == "failed":
-        st.error(escaped(f"{job.title} failed: {status.text}"))
+    if status.state == "done":
+        st.markdown(escaped(f"{job.title}: done."))
     elif not status.active:
-        st.markdown(escaped(f"{job.title}: {status.text.lower()}."))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if status.state == "failed":
+                st.error(escaped(f"{job.title} failed: {status.text}"))
+            else:
+                st.markdown(escaped(f"{job.title}: {status.text.lower()}."), width="stretch")
+            if st.button("Dismiss", key=f"dismiss:{job.id}", help="Delete the job and its log."):
+                job.delete()
+                if st.session_state.get("open_run") == job.id:
+                    address.close_run()
+                st.rerun()
     else:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             stage = "" if job.title.startswith(status.text) else f": {status.text}"

@@ -14,6 +14,7 @@ from rdd_core.reports.series import Series
 from rdd_core.reports.verdict import with_tone
 from rdd_core.results.run import Run
 from rdd_core.views import Designs
+from rdd_core.workflow.exploring import distinct_rows
 
 _LEADERS, _PAGE = 4, 24
 
@@ -66,15 +67,16 @@ def footnotes(run: Run) -> None:
 
 
 def leaders(each: Series) -> None:
-    _thumbnails(each, range(min(_LEADERS, len(each.run.table))), "best")
+    """The best few designs that are different shapes."""
+    _thumbnails(each, distinct_rows(each.run, _LEADERS), "best")
 
 
 def gallery(each: Series) -> None:
     _thumbnails(each, table.page_of(each, _PAGE, "gallery"), "gallery")
 
 
-def _thumbnails(each: Series, rows: range, key: str) -> None:
-    words = tables.verdicts(each.run)[rows.start : rows.stop]
+def _thumbnails(each: Series, rows: Sequence[int], key: str) -> None:
+    words = tables.verdicts(Run(each.run.table.iloc[list(rows)], each.run.record))
     names = verdict.marked((f"Rank {row + 1}" for row in rows), words)
     shown = Designs(names, each.run.designs(rows).parameters)
     drawings.gallery(each.run.problem.domain, shown, key, each.colour)

@@ -38,7 +38,9 @@ def _selected(each: Series) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"##### {counted(len(rows), 'selected design')}", width="stretch")
         _actions(each, rows)
-    downloads.designs(problem.domain, each.run.designs(rows), shortfall(each.run, rows))
+    # If no design meets the brief, the verdict above has said so.
+    caution = shortfall(each.run, rows) if each.run.table["feasible"].any() else ""
+    downloads.designs(problem.domain, each.run.designs(rows), caution)
     origin = picker.start_of(problem)
     most = drawings.MOST - 1 if origin else drawings.MOST
     if len(rows) > most:

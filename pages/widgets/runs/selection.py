@@ -11,17 +11,19 @@ from plotly.graph_objects import Figure
 
 from pages.widgets.designs import drawings
 from rdd_core.reports.series import Series
+from rdd_core.workflow.exploring import distinct_rows
 
 _DEFAULT = 3
 _TOOLS = {"zoom": "Click", "select": "Box"}
 
 
 def rows(each: Series) -> list[int]:
-    """The selected rows; until the user chooses, the first few that comply, or the closest."""
+    """The selected rows; until the user chooses, the best few shapes, or the closest."""
     key, samples = st.session_state.get("selected", (None, ()))
     if key != each.key:
-        first = range(min(_DEFAULT, int(each.run.table["feasible"].sum())))
-        return list(first) or [each.run.record.closest_rank - 1]
+        met = each.run.table["feasible"].to_numpy()
+        best = [row for row in distinct_rows(each.run, _DEFAULT) if met[row]]
+        return best or [each.run.record.closest_rank - 1]
     return np.flatnonzero(each.run.table["sample"].isin(samples)).tolist()
 
 
