@@ -18,8 +18,11 @@ import pytest
 import trimesh
 from PIL import Image
 
+from rdd_core.formats.files import Upload
 from rdd_core.hydro.cuts import clip
+from rdd_core.hydro.hydrostatics import hydrostatics
 from rdd_core.hydro.mesh import weld
+from rdd_core.hydro.reading import read_hull
 from rdd_core.results import annotations
 from rdd_core.results.store import load_run
 from rdd_core.runtime import workspace
@@ -112,7 +115,6 @@ def saved(brief, **settings):
 
 
 def download(page, label, tmp_path):
-    page.wait_for_selector(AT_REST)
     with page.expect_download() as pending:
         page.get_by_role("button", name=label).click()
     pending.value.save_as(path := tmp_path / pending.value.suggested_filename)
@@ -221,22 +223,30 @@ def test_a_cell_that_is_still_being_edited_is_saved_and_used(page, address, tmp_
     assert load_run(saved_folder(page)).record.brief.points[0].weight == 3
 
 
-def test_a_hull_is_drawn_in_the_canvas_and_its_stl_is_a_closed_volume(page, address, tmp_path):
-    run_id, _ = saved("hull-paper", count=1)
-    page.goto(f"{address}?run={run_id}&view=Select+and+export")
-    canvas = page.frame_locator("#stpyvistaframe").locator("canvas").first
+def test_a_ship_of_given_particulars_takes_seven_actions_and_its_step_file_three(
+    page, address, tmp_path
+):
+    page.goto(address)
+    particulars = {"Length overall": "243.8", "Beam": "32,2", "Depth": "19", "Draft": "10.8"}
+    for label, typed in (particulars | {"Displacement": "53,330", "Speed": "24"}).items():
+        page.get_by_role("textbox", name=label).fill(typed)
+    page.get_by_role("button", name="Use it and generate").click()
 
+    canvas = page.frame_locator("#stpyvistaframe").locator("canvas").first
     for _ in range(40):
         red, green, _ = np.array(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"), int).T
         if (below_water := np.mean(red > green + 25)) > 0.002:  # its bottom is painted red
             break
         page.wait_for_timeout(250)
     assert 0.002 < below_water < 0.5
+    page.get_by_text("Speed 24 kn").first.wait_for()
 
-    page.get_by_role("textbox", name="Length overall").fill("2,5")
-    mesh = trimesh.load(download(page, "Download rank", tmp_path))
-    assert mesh.is_volume
-    assert mesh.extents[0] == pytest.approx(2.5, rel=0.01)
+    page.get_by_role("combobox", name="Format").click()
+    page.get_by_role("option", name=".step").click()
+    step = download(page, re.compile("Download rank.*step"), tmp_path)
+    hull = read_hull(Upload(step.name, step.read_bytes())).mesh
+    assert np.ptp(hull.vertices, axis=0)[:2] == pytest.approx([243.8, 32.2], rel=0.005)
+    assert 1.025 * hydrostatics(hull, 10.8).volume == pytest.approx(53_330, rel=0.01)
 
 
 def test_an_uploaded_hull_is_inferred_overruled_and_towed(page, address, tmp_path):

@@ -149,6 +149,22 @@ def test_optimise_takes_the_sidebars_number_to_verify(app, use_verifier, started
     assert [job.options["verify"] for job in started_jobs()] == [number]
 
 
+def test_jobs_are_capped_and_a_failed_one_is_listed_until_it_is_dismissed(app, started_jobs):
+    for _ in range(jobs.MOST_AT_ONCE):
+        job = jobs.start("generate", "Stuck", brief="glider")
+    page = app("airfoil-paper", **QUICK).run().press("Optimise", errors=True)
+    assert "running already" in page.said("error") and len(started_jobs()) == jobs.MOST_AT_ONCE
+    with pytest.raises(InputError, match="cancel it first"):
+        job.delete()
+
+    failed = storage.record({"state": "failed", "text": "No room."})
+    storage.write_file(job.folder / "status.json", failed)
+    page = app("glider", "runs").run(errors=True)
+    assert "Stuck failed: No room." in page.said("error")
+    page.press("Dismiss")
+    assert not job.folder.exists() and len(started_jobs()) == jobs.MOST_AT_ONCE - 1
+
+
 def test_a_model_is_held_by_its_id(app):
     folder = workspace.new_folder("models")
     shutil.copytree(storage.ROOT / "models" / "airfoil", folder)

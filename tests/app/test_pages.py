@@ -1,12 +1,19 @@
 """Every page under AppTest, on both domains."""
 
+import io
+import re
+import zipfile
+
 import numpy as np
 import pytest
+import trimesh
 
 from rdd_core import jobs, registry
 from rdd_core.briefs.loading import load_brief
+from rdd_core.results.run import Run
 from rdd_core.results.store import load_run
 from rdd_core.runtime import storage, workspace
+from rdd_core.workflow import catalogue
 from rdd_core.workflow.generate import generate
 
 both_domains = pytest.mark.parametrize("brief", ["airfoil-paper", "hull-paper"])
@@ -56,7 +63,7 @@ def test_a_miss_is_never_shown_as_a_success(app):
     assert not page.at.success
     assert "No design meets the brief" in page.said("warning")
     obstacle = page.table("met_by").iloc[0]
-    assert (obstacle["limit"], obstacle["met_by"]) == ("cd ≤ 0.0001", 0)
+    assert (obstacle["limit"], obstacle["met_by"]) == ("CD ≤ 0.0001", 0)
 
 
 def test_targets_alone_are_hit_at_the_point_that_the_user_sets(app):
@@ -99,6 +106,25 @@ def test_selected_designs_go_to_compare_and_can_be_started_from(app, brief):
     assert "distance" in page.designs()
 
 
+def test_a_hull_is_downloaded_closed_and_at_the_length_that_is_typed(app):
+    page = app("hull-paper", count=1).tab("Select and export")
+    page.control("text_input", "Length overall").set_value("2,5")
+    mesh = trimesh.load(io.BytesIO(page.download("Download rank").data), "stl")
+    assert mesh.is_volume and mesh.extents[0] == pytest.approx(2.5, rel=0.01)
+
+
+def test_copies_of_one_shape_are_shown_and_selected_once_and_the_selected_are_reported(app):
+    run = generate("airfoil-paper", count=12, candidates=8, verify=0)
+    table = run.table.iloc[[0, 0, 0, 1, 2, 3]].reset_index(drop=True).assign(sample=range(6))
+    record = run.record.changed(settings=run.record.settings | {"count": 6})
+    page = app("glider", query={"run": catalogue.keep(Run(table, record)).name}).run()
+
+    assert set(re.findall(r"Rank (\d)", page.spec("best"))) == {"1", "4", "5", "6"}
+    files = zipfile.ZipFile(io.BytesIO(page.tab("Select and export").download("Download 3").data))
+    assert [name[:8] for name in files.namelist()] == ["rank-001", "rank-004", "rank-005"]
+    assert b"Best and selected designs" in page.tab("Report").download("Download the report").data
+
+
 def test_choices_outlive_a_page_change_and_stay_in_their_tab(app):
     page = app("airfoil-paper").run().set("select_slider", "Temperature", 0.5)
     page.visit("runs").visit("generate")
@@ -136,6 +162,10 @@ def test_data_filters_and_bins_on_the_server(app, brief):
     assert 0 < sum(len(chart.proto.spec) for chart in page.at.get("plotly_chart")) < 1_000_000
     assert page.tab("Gallery", "data-view").plot("gallery")
     assert page.tab("Table", "data-view").table(name)[name].between(low, high).all()
+
+    top = np.nanmax(values)
+    page.at.slider[0].set_value((low, top - 1e-4 * (top - low)))  # as the browser rounds its end
+    assert f"{(values >= low).sum():,} of" in page.run().said("markdown")
 
 
 def test_a_reward_model_is_trained_scored_and_used(app):
