@@ -1,5 +1,7 @@
 """A problem in words, for titles and axes. The text may be a user's, and is not escaped."""
 
+import re
+
 from rdd_core.briefs.schema import Limit
 from rdd_core.formats.numbers import format_number, format_quantity
 from rdd_core.problems.problem import Bound, Problem
@@ -47,6 +49,15 @@ def bound_words(problem: Problem, bound: Bound) -> str:
     """As `limit_words`, for one side of a limit at one point."""
     side = "min" if bound.sign > 0 else "max"
     return limit_words(problem, Limit(metric=bound.column, **{side: bound.level}))
+
+
+def with_limits_in_words(problem: Problem, text: str) -> str:
+    """The text with each limit that it names as files do, such as "gm ≥ 0.15", put in words."""
+    words = {bound.label: bound_words(problem, bound) for bound in problem.bounds}
+    if not words:
+        return text
+    labels = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return re.sub(rf"(?<![\w@])(?:{labels})", lambda found: words[found[0]], text)
 
 
 def summary(problem: Problem) -> str:

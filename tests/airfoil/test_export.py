@@ -40,6 +40,12 @@ def test_coordinates_lie_on_the_section_at_its_chord(format, delimiter):
     assert_allclose(y, weight * np.sqrt(x) * (1 - x), atol=1e-8)
 
 
+@pytest.mark.parametrize(("switch", "length"), [(0, 0.3), (1, 300)])
+def test_coordinates_take_their_chord_in_metres_as_the_other_formats_do(switch, length):
+    data = exported("dat", section(0), chord=0.3, millimetres=switch)
+    assert np.loadtxt(io.BytesIO(data), skiprows=1)[:, 0].max() == pytest.approx(length)
+
+
 @pytest.mark.parametrize("gap", [0, 0.004])
 @pytest.mark.parametrize(
     ("switch", "unit", "length"), [(0, "meters", 0.3), (1, "millimeters", 300)]

@@ -121,6 +121,13 @@ def download(page, label, tmp_path):
     return path
 
 
+def open_brief(page, address):
+    """The Brief page, in a tab whose sliders are set for little work."""
+    page.goto(f"{address}?brief=airfoil-paper&count=2&candidates=1&verify=0&view=Report")
+    page.get_by_text("How it was made").wait_for()
+    page.get_by_role("link", name="Brief").click()
+
+
 def saved_folder(page):
     page.wait_for_url("**run=*")
     return workspace.find("runs", re.search(r"run=([\w-]+)", page.url)[1])
@@ -190,7 +197,7 @@ def test_a_size_typed_without_enter_is_the_size_of_the_file_ten_times(page, addr
 
 
 def test_a_cell_that_is_still_being_edited_is_saved_and_used(page, address, tmp_path):
-    page.goto(address + "brief?brief=airfoil-paper&count=2&candidates=1&verify=0")
+    open_brief(page, address)
     page.get_by_role("button", name="Full tables").click()
     table = page.locator('[class*="st-key-brief-"][class*="-points"]')
 
@@ -223,10 +230,9 @@ def test_a_cell_that_is_still_being_edited_is_saved_and_used(page, address, tmp_
     assert load_run(saved_folder(page)).record.brief.points[0].weight == 3
 
 
-def test_a_ship_of_given_particulars_takes_seven_actions_and_its_step_file_three(
-    page, address, tmp_path
-):
-    page.goto(address)
+def test_from_a_ships_particulars_to_its_step_file(page, address, tmp_path):
+    open_brief(page, address)
+    page.get_by_text("Ships", exact=True).click()
     particulars = {"Length overall": "243.8", "Beam": "32,2", "Depth": "19", "Draft": "10.8"}
     for label, typed in (particulars | {"Displacement": "53,330", "Speed": "24"}).items():
         page.get_by_role("textbox", name=label).fill(typed)

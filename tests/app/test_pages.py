@@ -62,6 +62,7 @@ def test_a_miss_is_never_shown_as_a_success(app):
 
     assert not page.at.success
     assert "No design meets the brief" in page.said("warning")
+    assert page.tab("Select and export").said("warning").count("CD ≤ 0.0001") == 1
     obstacle = page.table("met_by").iloc[0]
     assert (obstacle["limit"], obstacle["met_by"]) == ("CD ≤ 0.0001", 0)
 

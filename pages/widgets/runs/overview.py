@@ -12,6 +12,7 @@ from rdd_core.domain import Fidelity
 from rdd_core.reports import charts, tables
 from rdd_core.reports.series import Series
 from rdd_core.reports.verdict import with_tone
+from rdd_core.reports.words import with_limits_in_words
 from rdd_core.results.run import Run
 from rdd_core.views import Designs
 from rdd_core.workflow.exploring import distinct_rows
@@ -26,7 +27,7 @@ def outcome(run: Run) -> None:
     missed = not run.table["feasible"].any()
     if missed or tone == "info":
         text += f" You could {remedy}, or ease a limit." if missed else f" You could {remedy}."
-    getattr(st, tone)(escaped(text))
+    getattr(st, tone)(escaped(with_limits_in_words(run.problem, text)))
     if missed:
         with st.expander("How near the designs came to each limit"):
             table.obstacles(run)

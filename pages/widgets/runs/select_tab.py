@@ -9,6 +9,7 @@ from pages.widgets.runs import saving, selection, table
 from rdd_core.problems.problem import Problem
 from rdd_core.reports import charts
 from rdd_core.reports.series import Series
+from rdd_core.reports.words import with_limits_in_words
 from rdd_core.results.run import Run
 from rdd_core.views import Designs
 from rdd_core.workflow.export import shortfall
@@ -40,7 +41,9 @@ def _selected(each: Series) -> None:
         _actions(each, rows)
     # If no design meets the brief, the verdict above has said so.
     caution = shortfall(each.run, rows) if each.run.table["feasible"].any() else ""
-    downloads.designs(problem.domain, each.run.designs(rows), caution)
+    downloads.designs(
+        problem.domain, each.run.designs(rows), with_limits_in_words(problem, caution)
+    )
     origin = picker.start_of(problem)
     most = drawings.MOST - 1 if origin else drawings.MOST
     if len(rows) > most:

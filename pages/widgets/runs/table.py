@@ -10,6 +10,7 @@ from pages.widgets.common.text import escaped, number_column
 from pages.widgets.runs import selection
 from rdd_core.reports import tables
 from rdd_core.reports.series import Series
+from rdd_core.reports.words import with_limits_in_words
 from rdd_core.results.run import Run
 
 _PAGE = 1000
@@ -39,6 +40,9 @@ def designs(each: Series, stars: Sequence[int]) -> None:
     checked = int((each.run.table["verification"] != "").sum())  # verification changes the ranks
     titled, key = tables.designs(each.run, shown), f"designs-{each.key}-{checked}-{shown.start}"
     titled.table.insert(1, "★", np.where(np.isin(shown, stars), "★", ""))
+    unmet = titled.table["unmet"]
+    words = {text: with_limits_in_words(each.run.problem, text) for text in unmet.unique()}
+    titled.table["unmet"] = unmet.map(words)
     config = _columns(titled)
     config["rank"] = st.column_config.NumberColumn(titled.titles["rank"], pinned=True)
     config["★"] = st.column_config.TextColumn(width=35, help="On the shortlist.")
