@@ -1,14 +1,16 @@
 import json
 import sys
-import time
+from unittest.mock import Mock
 
 import pytest
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from pages.widgets.common import address
-from rdd_core import registry
+from pages.widgets.runs import selection
+from rdd_core import jobs, registry
 from rdd_core.briefs.schema import Brief
+from rdd_core.problems import baseline
 from rdd_core.runtime import workspace
 from rdd_core.runtime.storage import ROOT
 from rdd_core.workflow import catalogue, requests, verdicts
@@ -92,8 +94,23 @@ def _plain(markdown):
     return markdown.replace("\\", "").replace("\u200b", "")
 
 
+@pytest.fixture(scope="module")
+def short_baselines():
+    """Each new brief scores all the training designs, which takes seconds. Here it scores 1,000."""
+    every = baseline.Baseline.designs.func
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(baseline.Baseline, "designs", property(lambda self: thinned(every(self))))
+        baseline._remembered.cache_clear()
+        yield
+    baseline._remembered.cache_clear()
+
+
+def thinned(designs):
+    return designs[:: max(len(designs) // 1000, 1)]
+
+
 @pytest.fixture
-def app(monkeypatch):
+def app(monkeypatch, short_baselines):
     """The app with no verifier and no verdicts. A test gives it one with `use_verifier`."""
     for name in registry.BUILT_IN:
         monkeypatch.setattr(type(registry.find(name)), "verifier", None)
@@ -106,6 +123,12 @@ def app(monkeypatch):
 
 
 @pytest.fixture
+def first_ranks_selected(monkeypatch):
+    """The first ranks are selected at first, however alike a small draw happens to make them."""
+    monkeypatch.setattr(selection, "distinct_rows", lambda run, n: range(len(run.table))[:n])
+
+
+@pytest.fixture
 def no_saved_runs():
     """The data folder is shared, for the sake of its training sets."""
     catalogue.delete(workspace.folders("runs"))
@@ -114,11 +137,12 @@ def no_saved_runs():
 
 
 @pytest.fixture
-def finished():
-    def wait(job):
-        deadline = time.monotonic() + 120
-        while job.status().active and time.monotonic() < deadline:
-            time.sleep(0.1)
+def finish(monkeypatch):
+    """Do a job's work in this process, to save its imports. The tests of `jobs` start real ones."""
+    monkeypatch.setattr(jobs, "subprocess", Mock())
+
+    def work(job):
+        jobs._work(job)
         return job.status()
 
-    return wait
+    return work

@@ -15,7 +15,7 @@ from rdd_core.runtime import storage, workspace
 from rdd_core.workflow.catalogue import keep
 from rdd_core.workflow.generate import generate
 
-pytestmark = pytest.mark.usefixtures("no_saved_runs")
+pytestmark = pytest.mark.usefixtures("no_saved_runs", "first_ranks_selected")
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,7 @@ from rdd_core.workflow.generate import generate
 BRIEF = load_brief("airfoil-paper").changed(limits=[{"metric": "cd", "max": 0.5}])
 SEEDS = itertools.count(100)  # the app remembers a verified draw, so each test has its own
 
-pytestmark = pytest.mark.usefixtures("no_saved_runs")
+pytestmark = pytest.mark.usefixtures("no_saved_runs", "first_ranks_selected")
 
 
 class Oracle:

@@ -95,7 +95,7 @@ def test_results_stay_near_a_library_design_and_are_shown_against_it(app):
 
 @both_domains
 def test_selected_designs_go_to_compare_and_can_be_started_from(app, brief):
-    page = app(brief, drawings=True)
+    page = app(brief, count=2, drawings=True)
     best = page.designs()["objective"].iloc[0]
     assert page.plot("drawing-0")
 
@@ -115,7 +115,7 @@ def test_a_hull_is_downloaded_closed_and_at_the_length_that_is_typed(app):
 
 
 def test_copies_of_one_shape_are_shown_and_selected_once_and_the_selected_are_reported(app):
-    run = generate("airfoil-paper", count=12, candidates=8, verify=0)
+    run = generate("airfoil-paper", count=40, candidates=1, verify=0)  # unguided, so varied
     table = run.table.iloc[[0, 0, 0, 1, 2, 3]].reset_index(drop=True).assign(sample=range(6))
     record = run.record.changed(settings=run.record.settings | {"count": 6})
     page = app("glider", query={"run": catalogue.keep(Run(table, record)).name}).run()
@@ -187,18 +187,15 @@ def test_the_models_are_listed_and_shipped_ones_cannot_be_deleted(app, brief):
     assert len(page.table("Kind")) == len(workspace.models(load_brief(brief).domain))
 
 
-def test_a_job_can_be_cancelled_from_another_tab(app, finished):
+def test_a_job_can_be_cancelled_from_another_tab(app, finish):
     app("glider", "training").run().press("Start pre-training")
     job = newest_job()
-    try:
-        app("glider", "training").run().press("Cancel")
-        assert finished(job).state == "cancelled"
-    finally:
-        job.cancel()
+    app("glider", "training").run().press("Cancel")
+    assert finish(job).state == "cancelled"
     assert not job.result.exists()
 
 
-def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app, finished):
+def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app, finish):
     brief = load_brief("airfoil-paper").changed(limits=[{"metric": "thickness", "min": 0.07}])
     page = app(brief).run()
     assert "Fine-tuned + guided" not in medians(page)
@@ -206,7 +203,7 @@ def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app, finished)
 
     page.visit("training").control("number_input", "Rounds").set_value(1)
     page.press("Start fine-tuning")
-    status = finished(newest_job())
+    status = finish(newest_job())
     assert status.state == "done", status.text
     assert len(page.run().at.get("plotly_chart")) >= 2  # loss and reward
     assert "Fine-tuned + guided" in medians(page.visit("generate"))
@@ -227,10 +224,10 @@ def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app, finished)
     assert "Fine-tuned + guided" not in medians(page.set("selectbox", "Model", "airfoil"))
 
 
-def test_optimise_runs_as_a_job_and_then_opens_its_run(app, finished):
+def test_optimise_runs_as_a_job_and_then_opens_its_run(app, finish):
     page = app("airfoil-paper", effort=0.1).run().press("Optimise")
     run_id = page.link()["run"]
-    status = finished(jobs.listing()[run_id])
+    status = finish(jobs.listing()[run_id])
     assert status.state == "done", status.text
     run = load_run(storage.home() / "runs" / run_id)
     np.testing.assert_allclose(page.designs()["objective"], run.table["objective"])
