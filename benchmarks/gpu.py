@@ -1,10 +1,12 @@
 """Check the CUDA path against the CPU, and time both. It fails if a check does."""
 
 import contextlib
+import sys
 import tempfile
 import time
+import traceback
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from unittest import mock
 
@@ -24,6 +26,18 @@ from rdd_core.workflow.options import SamplingOptions
 from rdd_core.workflow.setup import set_up
 
 DEVICES = ("cpu", "cuda")
+
+failures = []
+
+
+@contextlib.contextmanager
+def reported():
+    """Print a failure and go on, so that it hides no other."""
+    try:
+        yield
+    except Exception as error:
+        traceback.print_exc()
+        failures.append(error)
 
 
 def set_up_on(brief, device, reward="physics", model=None):
@@ -70,26 +84,36 @@ def steps_wait(brief, reward):
         with guard():
             sample(predict, model.schedule, origins, setup.generator, Guidance(guide, 4, 0.5))
             next(rounds)
+    print(f"{brief}, {reward}: no step of sampling or of Algorithm 1 waits for the GPU.")
 
 
-def checks(seed):
-    found = {}
-    for brief in ("airfoil-paper", "wind-turbine", SHIP_D["cutter"]):
-        found[f"{brief}, final solver"] = difference(objective, brief, Fidelity.FINAL), 1e-4
-        found[f"{brief}, draft solver"] = difference(objective, brief, Fidelity.GUIDE), 0.03
-    found["XGBoost"] = difference(objective, "airfoil-paper", "xgboost"), 1e-4
-    with tempfile.TemporaryDirectory() as folder:
-        for kind in ("mlp", "unet"):
-            for device in DEVICES:
-                out = Path(folder, f"{kind}-{device}")
-                rdd.train("airfoil", denoiser=kind, steps=50, seed=seed, device=device, out=out)
-                found[f"{kind} trained on {device}"] = difference(denoised, out), 0.03
-    rows = [{"Check": k, "Difference": v, "Allowed": most} for k, (v, most) in found.items()]
-    show("CUDA against the CPU: median difference over the spread", rows)
-    assert all(value <= most for value, most in found.values())
-    for brief, reward in (("wind-turbine", "physics"), ("airfoil-paper", "xgboost")):
-        steps_wait(brief, reward)
-    print("\nNo step of sampling or of Algorithm 1 waits for the GPU.")
+def agrees(title, allowed, compute, *arguments):
+    found = difference(compute, *arguments)
+    print(f"{title}: the devices differ by {found:.1e} of the spread; {allowed:g} is allowed.")
+    assert found <= allowed
+
+
+def solvers(seed):
+    for brief in ("airfoil-paper", "wind-turbine", "f5j", "hydrofoil", SHIP_D["cutter"]):
+        for fidelity, allowed in ((Fidelity.FINAL, 1e-4), (Fidelity.GUIDE, 0.03)):
+            with reported():
+                agrees(f"{Path(brief).stem}, {fidelity.value}", allowed, objective, brief, fidelity)
+    for brief in ("wind-turbine", "f5j", "hydrofoil"):
+        with reported():
+            steps_wait(brief, "physics")
+
+
+def xgboost(seed):
+    agrees("XGBoost", 1e-4, objective, "airfoil-paper", "xgboost")
+    steps_wait("airfoil-paper", "xgboost")
+
+
+def trained_models(seed):
+    for kind, device in product(("mlp", "unet"), DEVICES):
+        with reported(), tempfile.TemporaryDirectory() as folder:
+            out = Path(folder, "model")
+            rdd.train("airfoil", denoiser=kind, steps=50, seed=seed, device=device, out=out)
+            agrees(f"{kind} trained on {device}", 0.03, denoised, out)
 
 
 def memory(seed):
@@ -103,30 +127,27 @@ def memory(seed):
     print(f"with a median L/D of {run.table['estimate'].median():.1f}.")
 
 
-def generated(brief, count, seed, device, reward="physics"):
-    return rdd.generate(brief, count=count, seed=seed, device=device, reward=reward, verify=0)
+def generated(brief, count, seed, device):
+    return rdd.generate(brief, count=count, seed=seed, device=device, verify=0)
 
 
 def sampling(seed):
     rows = []
-    for brief, count, reward, devices in (
-        ("airfoil-paper", 200, "physics", DEVICES),
-        ("airfoil-paper", 5000, "physics", DEVICES),
-        ("airfoil-paper", 100_000, "physics", ["cuda"]),
-        ("airfoil-paper", 5000, "xgboost", DEVICES),
-        ("glider", 1000, "physics", DEVICES),
-        (SHIP_D["cutter"], 1000, "physics", DEVICES),
+    for brief, count, devices in (
+        ("airfoil-paper", 200, DEVICES),
+        ("airfoil-paper", 5000, DEVICES),
+        ("airfoil-paper", 100_000, ["cuda"]),
+        ("glider", 1000, DEVICES),
+        (SHIP_D["cutter"], 1000, DEVICES),
     ):
         for device in devices:
-            seconds, run = timed(
-                partial(generated, brief, count, seed, device, reward),
-                3 if device == "cuda" else 1,
-            )
-            rows.append(
-                {"Brief": brief, "Designs": count, "Reward": reward, "Device": device}
-                | {"Whole run [s]": seconds, "Sampling [s]": run.record.sampling_seconds}
-                | {"Median": run.table["estimate"].median()}
-            )
+            with reported():
+                seconds, run = timed(partial(generated, brief, count, seed, device), 1)
+                rows.append(
+                    {"Brief": Path(brief).stem, "Designs": count, "Device": device}
+                    | {"Whole run [s]": seconds, "Sampling [s]": run.record.sampling_seconds}
+                    | {"Median": run.table["estimate"].median()}
+                )
     show("rdd.generate at M = 10; medians by NeuralFoil xxxlarge or converged Michell", rows)
 
 
@@ -164,17 +185,21 @@ def optimizing(seed):
     briefs = {n: SHIP_D.get(n, n) for n in ("airfoil-paper", "wind-turbine", "kayak")}
     rows = []
     for name, brief in (briefs | {"a table": rdd.from_data(table, minimize="cost")}).items():
-        began = time.perf_counter()
-        run = rdd.optimize(brief, seed=seed, device="cuda", verify=0)
-        rows.append(
-            {"Brief": name, "Seconds": time.perf_counter() - began}
-            | {"Best": run.table["objective"][0], "Solver": run.table["solver"][0]}
-            | {"Meet the brief": f"{run.table['feasible'].mean():.0%}"}
-        )
-    show("rdd.optimize on CUDA", rows)
+        with reported():
+            began = time.perf_counter()
+            run = rdd.optimize(brief, effort=0.1, seed=seed, device="cuda", verify=0)
+            rows.append(
+                {"Brief": name, "Seconds": time.perf_counter() - began}
+                | {"Best": run.table["objective"][0], "Solver": run.table["solver"][0]}
+                | {"Meet the brief": f"{run.table['feasible'].mean():.0%}"}
+            )
+    show("rdd.optimize on CUDA, at an effort of 0.1", rows)
 
 
-PARTS = {part.__name__: part for part in (checks, sampling, memory, step_times, optimizing)}
+PARTS = {
+    part.__name__: part
+    for part in (solvers, xgboost, trained_models, sampling, memory, step_times, optimizing)
+}
 
 if __name__ == "__main__":
     parser = arguments(__doc__, seeds=1)
@@ -184,4 +209,6 @@ if __name__ == "__main__":
     print(torch.cuda.get_device_name(), f"and {torch.get_num_threads()} CPU threads;", end=" ")
     print("PyTorch", torch.__version__)
     for name in options.parts:
-        PARTS[name](seed)
+        with reported():
+            PARTS[name](seed)
+    sys.exit(f"{len(failures)} failed." if failures else 0)

@@ -42,7 +42,7 @@ def airfoil_measure(problem):
 def plain_loop(setup, count, candidates, source):
     """(count, d) designs, guided by the reward from `source`."""
     model, reward = setup.model, setup.baseline.reward.by(source)
-    schedule, conditions = schedule_of(model), model.standardise(setup.conditioning)
+    schedule, conditions = schedule_of(setup), model.standardise(setup.conditioning)
 
     def predict(x, t):
         signal, noise = schedule.at(t)

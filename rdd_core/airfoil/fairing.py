@@ -1,7 +1,6 @@
 """What a brief asks of a section's shape that can be set directly, with no search."""
 
 import functools
-import math
 
 import numpy as np
 import torch
@@ -46,7 +45,9 @@ def symmetrical(sections: Tensor) -> Tensor:
     return torch.cat([half, -half, 0 * sections[:, NOSE, None], sections[:, GAP:]], 1)
 
 
-def with_calm_tail(sections: Tensor, curvature: float, wedge_deg: float) -> Tensor:
+def with_calm_tail(
+    sections: Tensor, curvature: float | Tensor, wedge_deg: float | Tensor
+) -> Tensor:
     """The sections, faired to at most this curvature at the tail, and at least this wedge.
 
     NeuralFoil and XFOIL both reward a hook or a neck in the last few percent of the chord, which
@@ -54,11 +55,12 @@ def with_calm_tail(sections: Tensor, curvature: float, wedge_deg: float) -> Tens
     """
     measures, changes = _tail_tables(sections.device)
     now = sections @ measures
-    most = curvature * (1 - _SPARE)
+    most = torch.zeros_like(now[:, :1]) + curvature * (1 - _SPARE)
     bends = now[:, :2].clamp(-most, most)
     # Convex sides fall behind the tail's tangents, by this much at the wedge's far end.
     sag = bends.sum(1, keepdim=True).clamp(min=0) * geometry.WEDGE_LENGTH / 2
-    opening = now[:, 2:].maximum(2 * math.tan(math.radians(wedge_deg) / 2) * (1 + _SPARE) + sag)
+    half_wedge = (torch.zeros_like(sag) + wedge_deg).deg2rad() / 2
+    opening = now[:, 2:].maximum(2 * half_wedge.tan() * (1 + _SPARE) + sag)
     return sections + (torch.cat([bends, opening], 1) - now) @ changes
 
 

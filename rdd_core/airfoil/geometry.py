@@ -171,7 +171,7 @@ def thickness_at(sections: Tensor, x: float) -> Tensor:
     return upper - lower
 
 
-def with_thickness(sections: Tensor, thickness: float) -> Tensor:
+def with_thickness(sections: Tensor, thickness: float | Tensor) -> Tensor:
     """The sections scaled about their mean lines to this greatest thickness. Gaps stay."""
     from_gap = sections[:, GAP, None] * _tables(sections.device)["x"]
     from_weights = (_curve(sections, "thickness") - from_gap).clamp(min=1e-6)
@@ -217,6 +217,11 @@ def _curvature(sections: Tensor, stations: str) -> Tensor:
     return _curve(sections, f"bend_{stations}") / (stretch * stretch.sqrt())
 
 
+def side_curvature(sections: Tensor, side: int) -> Tensor:
+    """(n, stations) from 2% to 98% of chord on a side (0 is upper); positive where convex."""
+    return _curvature(sections, str(side))
+
+
 def _sides_curvature(sections: Tensor) -> Tensor:
     """(n, 2, stations) from just behind the nose to the very tail."""
     return _curvature(sections, "waves").unflatten(1, (2, -1))
@@ -236,7 +241,7 @@ def reversals(sections: Tensor, side: int, *, graded: bool = False) -> Tensor:
     A count gives a search no slope. When `graded`, the last reversal counts for less the
     shallower the hollows are, but never for nothing, so whole-number limits mean the same.
     """
-    curvature = _curvature(sections, str(side))
+    curvature = side_curvature(sections, side)
     hollow = _hollows(curvature)
     count = (hollow[:, 0] + hollow.diff().abs().sum(1)).to(sections.dtype)
     if not graded:

@@ -5,6 +5,7 @@ from torch import Tensor
 
 from rdd_core.airfoil import conditioning, geometry
 from rdd_core.airfoil.points import operating_points
+from rdd_core.airfoil.winners.recipe import AirfoilWinners
 from rdd_core.briefs.places import at_place
 from rdd_core.briefs.schema import Brief
 from rdd_core.diffusion import codec
@@ -25,6 +26,7 @@ class AirfoilTraining(Training):
         "unet": Recipe(_ordinate_codec, Schedule(steps=48, stretch=1.6), steps=20_000, batch=128),
     }
     context = conditioning.CONTEXT
+    winners = AirfoilWinners()
 
     def examples(self, x: Tensor, seed: int) -> tuple[Tensor, dict[str, Tensor]]:
         return conditioning.for_training(x, seed)

@@ -26,9 +26,10 @@ def _time_features(t: Tensor) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], 1)
 
 
-def _condition_features(conditioning: Tensor) -> Tensor:
+def condition_features(conditioning: Tensor) -> Tensor:
+    """(…, c) values that may be NaN as (…, 2c) inputs: each value or 0, and whether it is given."""
     return torch.cat(
-        [conditioning.nan_to_num(0.0), conditioning.isfinite().to(conditioning.dtype)], 1
+        [conditioning.nan_to_num(0.0), conditioning.isfinite().to(conditioning.dtype)], -1
     )
 
 
@@ -65,6 +66,16 @@ class ResidualMLP(Denoiser):
         return self.leave(h).float()
 
     @torch.no_grad()
+    def given(self, conditioning: Tensor) -> "ResidualMLP":
+        """A copy that takes no conditioning, as this (1, c) row is part of its biases."""
+        network = copy.deepcopy(self)
+        first, times = network.context[0], 2 * _FREQUENCIES
+        assert isinstance(first, nn.Linear)
+        first.bias.add_(first.weight[:, times:] @ condition_features(conditioning)[0])
+        first.weight, first.in_features = nn.Parameter(first.weight[:, :times].clone()), times
+        return network
+
+    @torch.no_grad()
     def frozen(self, dtype: torch.dtype) -> Frozen:
         """The same function with little over half the arithmetic.
 
@@ -95,7 +106,7 @@ class ResidualMLP(Denoiser):
 
 
 def _biases(context: nn.Module, t: Tensor, conditioning: Tensor) -> Tensor:
-    return context(torch.cat([_time_features(t), _condition_features(conditioning)], 1))
+    return context(torch.cat([_time_features(t), condition_features(conditioning)], 1))
 
 
 class _ConvBlock(nn.Module):
@@ -148,7 +159,7 @@ class UNet(Denoiser):
     def forward(self, x: Tensor, t: Tensor, conditioning: Tensor) -> Tensor:
         dtype = self.position.dtype
         time = self.time(_time_features(t).to(dtype))
-        condition = self.condition(_condition_features(conditioning).to(dtype))
+        condition = self.condition(condition_features(conditioning).to(dtype))
         # The bilinear layer, as a linear map of the outer product: far quicker than nn.Bilinear.
         time, condition = (functional.pad(part, (0, 1), value=1.0) for part in (time, condition))
         context = functional.silu(self.fuse((time[:, :, None] * condition[:, None]).flatten(1)))

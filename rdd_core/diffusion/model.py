@@ -1,15 +1,16 @@
 """A diffusion model as it is stored: denoiser, codec, named conditioning and a card."""
 
+import contextlib
 import copy
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
-from torch import Tensor
+from torch import Tensor, nn
 
 from rdd_core.diffusion.codec import Codec
 from rdd_core.diffusion.denoisers import DENOISERS, Denoiser
@@ -21,7 +22,7 @@ from rdd_core.runtime import storage
 CARD, _WEIGHTS = "card.json", "weights.safetensors"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     """Attributes:
     kind: the denoiser's name in `DENOISERS`.
@@ -60,18 +61,13 @@ class Model:
         return predictor(self.denoiser, self.schedule, self.standardise(conditioning), scale)
 
     def save(self, folder: Path) -> None:
-        tensors = {f"denoiser.{name}": t for name, t in self.denoiser.state_dict().items()}
-        tensors |= {f"codec.{name}": t for name, t in self.codec.tensors().items()}
         architecture = {
             "denoiser": self.kind,
             "schedule": asdict(self.schedule),
             "conditions": self.conditioning,
         }
-        files = {
-            _WEIGHTS: save({name: t.cpu().contiguous() for name, t in tensors.items()}),
-            CARD: storage.record(self.card | architecture),
-        }
-        storage.write_folder(folder, files)
+        networks = nn.ModuleDict({"denoiser": self.denoiser})
+        write(folder, networks, self.codec, self.card | architecture)
 
 
 def untrained(
@@ -86,18 +82,28 @@ def untrained(
 
 
 def load(folder: Path, device: torch.device) -> Model:
-    card = storage.read_record(folder / CARD)
-    try:
-        tensors = load_file(folder / _WEIGHTS)
+    with reading(folder) as (card, weights, codec):
         kind, schedule = card.pop("denoiser"), Schedule(**card.pop("schedule"))
         conditioning = {name: tuple(scale) for name, scale in card.pop("conditions").items()}
-        codec = Codec(**_section(tensors, "codec."))
         denoiser = DENOISERS[kind](codec.size, len(conditioning))
-        denoiser.load_state_dict(_section(tensors, "denoiser."))
-    except (OSError, SafetensorError, KeyError, TypeError, RuntimeError) as error:
-        raise InputError(f"The model in {folder} is damaged: train it again.") from error
+        nn.ModuleDict({"denoiser": denoiser}).load_state_dict(weights)
     return Model(kind, denoiser.to(device), schedule, codec.to(device), conditioning, card)
 
 
-def _section(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
-    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
+def write(folder: Path, networks: nn.ModuleDict, codec: Codec, card: dict[str, Any]) -> None:
+    """Store a model of any kind."""
+    tensors = networks.state_dict() | {f"codec.{name}": t for name, t in codec.tensors().items()}
+    weights = save({name: t.cpu().contiguous() for name, t in tensors.items()})
+    storage.write_folder(folder, {_WEIGHTS: weights, CARD: storage.record(card)})
+
+
+@contextlib.contextmanager
+def reading(folder: Path) -> Iterator[tuple[dict[str, Any], dict[str, Tensor], Codec]]:
+    """The card, the networks' weights and the codec. If they do not fit, the model is damaged."""
+    card = storage.read_record(folder / CARD)
+    try:
+        weights = load_file(folder / _WEIGHTS)
+        codec = Codec(*(weights.pop(f"codec.{field.name}") for field in fields(Codec)))
+        yield card, weights, codec
+    except (OSError, SafetensorError, KeyError, TypeError, RuntimeError) as error:
+        raise InputError(f"The model in {folder} is damaged: train it again.") from error

@@ -1,7 +1,8 @@
 """The one sampling loop: DDPM, and with M > 1 Algorithm 2 of arXiv:2508.01509."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -90,23 +91,32 @@ def sample(
     guidance: Guidance | None = None,
     start: float = 1.0,
     on_step: Callable[[float], None] = lambda done: None,
+    shifts: Tensor | None = None,
 ) -> Tensor:
     """One sample for each of `origins` (n, d), which are first noised to time `start`.
 
     At `start` = 1 nothing of them is left, and the samples are fresh. Memory does not grow with
-    n or M beyond the result. `on_step` is told the share of the work that is done.
+    n or M beyond the result. `on_step` is told the share of the work that is done. With (n, d)
+    `shifts`, each sample is drawn from the model moved by its own.
     """
     times = schedule.times(start)
     signal, noise = schedule.at(times[0])
-    blocks, samples = origins.split(_batch_rows(origins)), []
-    for index, block in enumerate(blocks):
-        x = signal * block + noise * gaussian_like(block, generator)
-        states = trajectory(predict, schedule, x, start, generator, guidance)
+    shifts = torch.zeros_like(origins) if shifts is None else shifts
+    blocks, samples = torch.stack([origins, shifts]).split(_batch_rows(origins), 1), []
+    for index, (block, shift) in enumerate(blocks):
+        x = signal * (block - shift) + noise * gaussian_like(block, generator)
+        moved = guidance and replace(guidance, reward=partial(_moved, guidance.reward, shift))
+        states = trajectory(predict, schedule, x, start, generator, moved)
         for step in range(1, len(times) + 1):
             _, clean = next(states)
             on_step((index + step / len(times)) / len(blocks))
-        samples.append(clean)
+        samples.append(clean + shift)
     return torch.cat(samples)
+
+
+def _moved(reward: RewardFunction, shift: Tensor, candidates: Tensor) -> Tensor:
+    """The reward of some whole rounds of candidates, one for each row of `shift`, once moved."""
+    return reward((candidates.unflatten(0, (-1, len(shift))) + shift).flatten(0, 1))
 
 
 def _batch_rows(x: Tensor) -> int:

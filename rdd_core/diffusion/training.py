@@ -1,7 +1,7 @@
 """Denoising score matching, for pre-training and for refitting to good samples."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor, nn
@@ -11,12 +11,17 @@ from rdd_core.diffusion.schedule import Schedule
 from rdd_core.runtime.compute import quick_dtype, repeated
 
 
-def adam(denoiser: nn.Module, learning_rate: float) -> torch.optim.Optimizer:
+def adam(network: nn.Module, learning_rate: float, decay: float = 0.0) -> torch.optim.Optimizer:
     """On CUDA its rate is a tensor, so that a recorded step follows `set_rate`."""
-    like = next(denoiser.parameters())
+    like = next(network.parameters())
     rate = like.new_full((), learning_rate) if like.is_cuda else learning_rate
-    return torch.optim.Adam(
-        denoiser.parameters(), rate, (0.9, 0.99), fused=not like.is_meta, capturable=like.is_cuda
+    return torch.optim.AdamW(
+        network.parameters(),
+        rate,
+        (0.9, 0.99),
+        weight_decay=decay,
+        fused=not like.is_meta,
+        capturable=like.is_cuda,
     )
 
 
@@ -76,11 +81,32 @@ def pretrain(
         rows, given = next(batches)
         return descend(optimizer, denoising_loss(denoiser, schedule, data[rows], given, generator))
 
+    return annealed(one_step, optimizer, learning_rate, steps, generator)
+
+
+def annealed(
+    one_step: Callable[[], Tensor],
+    optimizer: torch.optim.Optimizer,
+    learning_rate: float,
+    steps: int,
+    generator: torch.Generator,
+) -> Iterator[Tensor]:
+    """The losses of these steps, whose rate rises quickly to `learning_rate` and falls to 0."""
     losses = repeated(one_step, generator)
     for step in range(steps):
         warm_up, decay = min(1, 50 * (step + 1) / steps), math.cos(math.pi / 2 * step / steps) ** 2
         set_rate(optimizer, learning_rate * warm_up * decay)
         yield next(losses)
+
+
+def running_means(losses: Iterator[Tensor], steps: int) -> Iterator[tuple[int, float]]:
+    """(step, mean loss since the last one) now and then, so that a GPU is seldom waited for."""
+    every, recent = min(max(steps // 50, 1), 200), []
+    for step, loss in enumerate(losses, 1):
+        recent.append(loss)
+        if step % every == 0 or step == steps:
+            yield step, torch.stack(recent).mean().item()
+            recent = []
 
 
 def _batches(

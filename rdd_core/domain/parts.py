@@ -13,7 +13,9 @@ from rdd_core.briefs.editing import with_defaults
 from rdd_core.briefs.schema import Brief, Limit
 from rdd_core.diffusion.codec import Codec, quantiles
 from rdd_core.diffusion.schedule import Schedule
+from rdd_core.diffusion.winners import Statement, WinnerModel
 from rdd_core.fields import Field, fill_in
+from rdd_core.runtime.progress import OnProgress
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -98,6 +100,57 @@ class Recipe:
     parent: str | None = None
 
 
+@dataclass(frozen=True)
+class Winners:
+    """The best designs of many briefs.
+
+    Attributes:
+        designs: (briefs, k, d), with rows of NaN where a brief has fewer than k, or none.
+        note: a sentence on how the briefs were solved, for the model's card.
+    """
+
+    statement: Statement
+    designs: Tensor
+    note: str
+
+
+class WinnerRecipe(ABC):
+    """How a domain's model of winners reads a brief, and what it learns from.
+
+    Attributes:
+        briefs, steps, batch: how many briefs are solved; the steps of training; the briefs in each.
+        rounds: the share of the briefs and steps in each round of solving and then learning.
+    """
+
+    briefs: int
+    steps: int
+    batch: int
+    rounds: tuple[float, ...] = (1.0,)
+
+    @abstractmethod
+    def describe(self, brief: Brief, bounds: Sequence[tuple[str, int, float]]) -> Statement:
+        """The statement of one completed brief, whose bounds are (column, sign, level).
+
+        A limit that training does not cover may be left out, as samples are checked against it.
+        Any other such thing must be stated, under a name of its own, to make the brief unfamiliar.
+        """
+
+    @abstractmethod
+    def solve(
+        self,
+        count: int,
+        seed: int,
+        device: torch.device,
+        on_progress: OnProgress,
+        earlier: WinnerModel | None,
+    ) -> Winners:
+        """Draw random briefs, and find several different winners of each. It may use gradients.
+
+        Args:
+            earlier: the model of the rounds so far, if there were any. It knows where to start.
+        """
+
+
 class Training:
     """How a domain's models are trained. By default, one MLP learns the designs unconditioned.
 
@@ -105,10 +158,12 @@ class Training:
         recipes: by the name of the denoiser. The first is the default.
         context: the last conditioning variables, which only give the others their meaning, as an
             angle of attack does to a lift coefficient.
+        winners: how to make a model that reads the brief, if the domain has one.
     """
 
     recipes: Mapping[str, Recipe] = {"mlp": Recipe(quantiles)}
     context: tuple[str, ...] = ()
+    winners: WinnerRecipe | None = None
 
     def examples(self, x: Tensor, seed: int) -> tuple[Tensor, dict[str, Tensor]]:
         """The (m,) rows of x to train on, which may repeat, and their (m,) conditioning."""

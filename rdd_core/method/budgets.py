@@ -1,7 +1,7 @@
 """How much work each stage of the search gets at an effort of 1.
 
 Times are nominal seconds of the solver, counted by `Domain.cost` and never by the clock, so that a
-seed repeats a search. They are shared out so that a whole search takes about a minute.
+seed repeats a search. They are shared out so that a whole search takes a minute at most.
 """
 
 from dataclasses import dataclass
@@ -27,6 +27,15 @@ class Budget:
 USUAL = Budget(rounds=8, tuning=6, polishing=13, spreading=11)
 BEFORE_CORRECTION = Budget(rounds=8, tuning=6, polishing=9, spreading=7)
 """With a verifier, these stages are shorter, to leave time for the correction."""
+
+NEAR_BEST = Budget(polishing=3, step=0.6, spreading=1.5)
+"""A trusted model of winners needs no fine-tuning, and leaves the polish little to do."""
+
+FIRST_SAMPLES, UNGUIDED_SAMPLES = (32, 10), 160
+"""What such a model gives the search to start from: (designs, M), and some for their variety."""
+
+CONVERGED = 1e-3
+"""That polish ends when 30 generations gain less than this share of the objective."""
 
 BEFORE_CENTRING = Budget(rounds=6, tuning=3, polishing=2)
 EACH_CENTRING = Budget(polishing=2, spreading=8)

@@ -45,7 +45,10 @@ class Plan:
 def finetune(setup: Setup, algorithm: str, rounds: int | None, on_progress: OnProgress) -> Model:
     """Return a copy of the model tuned towards the brief. Each round reports its quality."""
     rounds = rounds or ROUNDS[algorithm]
-    tuned = replace(setup, model=setup.model.copy())
+    # A prior that is not trusted is tuned all the same, since it is the model that was asked for.
+    tuned = replace(
+        setup, model=setup.model.copy(), prior=setup.prior if setup.starts_near_best else None
+    )
     model, guide = tuned.model, tuned.guide()
     if algorithm == "paper":
         batch = torch.empty(_PAPER_BATCH, model.codec.size, device=model.device)
@@ -98,6 +101,7 @@ def optimize(
         return x, setup.baseline
     search = Search(replace(setup, model=setup.model.copy()), max(budgets.ARCHIVE, count))
     stages = search.stages(plan.effort, plan.polish, plan.verifier)
+    on_progress(Progress(0, stages[0][0], leaders=search.leaders(_LEADERS_SHOWN)))
     for index, (text, stage) in enumerate(stages):
         for done in stage:
             on_progress(

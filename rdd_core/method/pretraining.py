@@ -2,18 +2,17 @@
 
 import functools
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import torch
 from filelock import FileLock
-from torch import Tensor
 
 from rdd_core import registry
 from rdd_core.diffusion import model as models
-from rdd_core.diffusion import training
+from rdd_core.diffusion import training, winners
 from rdd_core.diffusion.model import Model
+from rdd_core.diffusion.winners import WinnerModel
 from rdd_core.domain import Domain
 from rdd_core.errors import unknown
 from rdd_core.runtime import storage, workspace
@@ -22,20 +21,23 @@ from rdd_core.runtime.progress import OnProgress, Progress, part
 _ADAPTING_RATE = 5e-4
 
 
-def load_model(folder: Path, device: torch.device) -> Model:
+def load_model(folder: Path, device: torch.device) -> Model | WinnerModel:
     """A stored model. The last few are remembered, and must be copied before they are trained."""
     return _load(folder.resolve(), (folder / models.CARD).stat().st_mtime_ns, device)
 
 
 @functools.lru_cache(maxsize=8)
-def _load(folder: Path, modified: int, device: torch.device) -> Model:
-    return models.load(folder, device)
+def _load(folder: Path, modified: int, device: torch.device) -> Model | WinnerModel:
+    reads_briefs = storage.read_record(folder / models.CARD).get("denoiser") == winners.KIND
+    return winners.load(folder, device) if reads_briefs else models.load(folder, device)
 
 
 def default_model(domain: Domain, device: torch.device, on_progress: OnProgress) -> Model:
-    """The domain's pre-trained model. That of the user's own data is made on first use."""
+    """The model of the domain's training designs. That of a user's data is made on first use."""
     prepare(domain, device, on_progress)
-    return load_model(workspace.model_folder(domain.name, None), device)
+    model = load_model(workspace.model_folder(domain.name, None), device)
+    assert isinstance(model, Model)
+    return model
 
 
 def prepare(domain: Domain, device: torch.device, on_progress: OnProgress) -> None:
@@ -78,7 +80,7 @@ def pretrain(
     losses = training.pretrain(
         model.denoiser, model.schedule, latents, given, generator, steps, recipe.batch, **options
     )
-    for step, loss in _running_means(losses, steps):
+    for step, loss in training.running_means(losses, steps):
         on_progress(
             Progress(0.02 + 0.98 * step / steps, "Pre-training", {"step": step, "loss": loss})
         )
@@ -92,13 +94,3 @@ def pretrain(
         quality={"loss": loss},
         seconds=round(time.perf_counter() - began, 1),
     )
-
-
-def _running_means(losses: Iterator[Tensor], steps: int) -> Iterator[tuple[int, float]]:
-    """(step, mean loss since the last one) now and then, so that a GPU is seldom waited for."""
-    every, recent = min(max(steps // 50, 1), 200), []
-    for step, loss in enumerate(losses, 1):
-        recent.append(loss)
-        if step % every == 0 or step == steps:
-            yield step, torch.stack(recent).mean().item()
-            recent = []

@@ -18,6 +18,20 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Prior:
+    """What a model of winners makes of one brief.
+
+    Attributes:
+        is_trusted: the brief is like those that it learned, and some unguided samples meet it.
+        library: the model of the training designs, which a search falls back on otherwise.
+    """
+
+    model: Model
+    is_trusted: bool
+    library: Model
+
+
+@dataclass(frozen=True)
 class Setup:
     """A model, and the problem that it is to be guided towards.
 
@@ -25,6 +39,7 @@ class Setup:
         baseline: the training designs under the problem, which set the scale of its reward.
         reward_model: what stands in for the physics in guidance, if anything does.
         model_id, reward_id: how the model and the reward can be found again, for a run's record.
+        prior: where `model` came from, if that was a model of winners.
     """
 
     baseline: Baseline
@@ -33,6 +48,11 @@ class Setup:
     reward_model: "RewardModel | None" = None
     model_id: str = ""
     reward_id: str = ""
+    prior: Prior | None = None
+
+    @property
+    def starts_near_best(self) -> bool:
+        return bool(self.prior and self.prior.is_trusted)
 
     @property
     def problem(self) -> Problem:

@@ -20,12 +20,15 @@ from rdd_core.problems.problem import Bound
 from rdd_core.problems.reward import Reward
 from rdd_core.search import niches
 from rdd_core.search.archive import SPACINGS, Archive, Members, join
-from rdd_core.search.diversity import nearest
+from rdd_core.search.diversity import distinct, nearest
 from rdd_core.search.fitness import Fitness, merit, on_front
 from rdd_core.search.tuning import Tuner
 
 GOOD = 0.05
 """Designs within this fraction of the best objective are worth having as alternatives."""
+
+_DISTINCT_LEADERS = 5  # results that have no close variant among the others
+_SPARE = 1024  # designs in the queue of results, for those that are passed over as variants
 
 Stage = Iterator[float]
 """A stage does its work as it is iterated over, and yields the share that is done."""
@@ -40,8 +43,8 @@ class Search:
         self, setup: Setup, capacity: int = budgets.ARCHIVE, family: Sequence[Bound] = ()
     ) -> None:
         """Only designs within the bounds of the `family` are feasible."""
-        self.setup, self.loss, self._family = setup, math.nan, family
-        model, starts = setup.model, setup.baseline.starts
+        setup, starts = _starting_designs(setup)
+        self.setup, self.loss, self._family, model = setup, math.nan, family, setup.model
         if setup.problem.brief.start:
             starts = torch.cat([setup.problem.start(model.device), starts])
         judge = partial(self._judge, setup.baseline.reward)
@@ -67,7 +70,9 @@ class Search:
             return self._centring_stages(effort)
         if verifier and not verifier.covers(problem.keys(problem.columns)):
             verifier = None
-        if len(families := problem.families()) > 1 and not problem.brief.start:
+        if self.setup.starts_near_best:
+            budget, stages = budgets.NEAR_BEST, []
+        elif len(families := problem.families()) > 1 and not problem.brief.start:
             budget = budgets.AFTER_FAMILIES
             stages = [stage for family in families for stage in self._within(family, effort)]
         else:
@@ -85,10 +90,9 @@ class Search:
     def _centring_stages(self, effort: float) -> list[NamedStage]:
         """Centring corrects the solvers by itself, so the verifier is left to rank the results."""
         first, each = budgets.BEFORE_CENTRING, budgets.EACH_CENTRING
-        stages = [
-            ("Fine-tuning", self._tune_within(first, effort)),
-            ("Polishing", self.climb(first.polishing * effort, first.step)),
-        ]
+        tuning = [("Fine-tuning", self._tune_within(first, effort))]
+        stages = [] if self.setup.starts_near_best else tuning
+        stages.append(("Polishing", self.climb(first.polishing * effort, first.step)))
         for _ in range(round(budgets.CENTRINGS * math.sqrt(effort))):
             stages.append(("Solving around the best design", self.centre()))
             stages.append(("Polishing", self.climb(each.polishing * effort, each.step)))
@@ -137,9 +141,19 @@ class Search:
             yield (number + 1) / rounds
 
     def climb(self, seconds: float, step: float) -> Stage:
-        """Polish the archive's leaders by evolution strategies."""
-        budget = self._affordable(seconds, Fidelity.FAST)
-        yield from niches.climb(self.archive, budget, self.setup.generator, step)
+        """Polish the archive's leaders by evolution strategies.
+
+        Near the best designs there is no other hill to find, so it ends once it gains no more.
+        """
+        budget, levels = self._affordable(seconds, Fidelity.FAST), []
+        for done in niches.climb(self.archive, budget, self.setup.generator, step):
+            yield done
+            best = self.archive.members[:1]
+            levels.append(best.scores.mean())
+            if self.setup.starts_near_best and self.archive.front is None and len(levels) > 1:
+                least = self.setup.baseline.reward.worth(best.gains[0], budgets.CONVERGED).amin()
+                if levels[-1] - levels[-2] < least and best.penalties[0] == 0:
+                    return
 
     def spread(self, seconds: float) -> Stage:
         """Look for good designs that are unlike any in the archive."""
@@ -223,7 +237,8 @@ class Search:
         closer = [good.spaced(spacing) for spacing in SPACINGS[1:]]
         queue = torch.cat([self._favourites, join([varied, *closer, members]).vectors])
         queue = queue[_first_copies(queue)]
-        x, met = self.setup.decode(queue[: 5 * count]), []
+        x, met = self.setup.decode(queue[: 5 * count + _SPARE]), []
+        x = self._with_distinct_leaders(x)
         for block in x.split(count // 2 + 8):
             met.append(problem.feasible(problem.measure(block, Fidelity.FINAL)))
             if torch.cat(met).sum() >= count:
@@ -234,6 +249,26 @@ class Search:
         if len(x) < count:
             x = torch.cat([x, sample_designs(self.setup, count - len(x), 10)])
         return x
+
+    def _with_distinct_leaders(self, x: Tensor) -> Tensor:
+        """The designs in order, with close variants of the first few that differ at the back.
+
+        Such a variant would rank beside its original, and the top ranks would be one shape.
+        """
+        problem = self.setup.problem
+        if problem.brief.pareto:
+            return x
+        if self._confirmed is not None:
+            x = torch.cat([self._confirmed, x])
+        signatures = problem.domain.signature(x) / problem.domain.distinct
+        heads = distinct(signatures, 1.0, 2 * _DISTINCT_LEADERS)
+        is_met = problem.feasible(problem.measure(x[heads], Fidelity.FINAL))
+        is_met[0] |= self._confirmed is not None
+        if not len(heads := heads[is_met][:_DISTINCT_LEADERS]):
+            return x
+        is_variant = nearest(signatures, signatures[heads]) <= 1
+        is_variant[heads] = False
+        return torch.cat([x[~is_variant], x[is_variant]])
 
     def _passing(self, members: Members) -> Members:
         """The members that meet the brief by the final solver, as a result must."""
@@ -262,6 +297,20 @@ class Search:
         astray = [-b.slack(values).nan_to_num(-1) / (abs(b.level) or 1) for b in self._family]
         fitness = Fitness(fitness.gains, torch.column_stack([fitness.excess, *astray]))
         return fitness, problem.domain.signature(x) / problem.domain.distinct
+
+
+def _starting_designs(setup: Setup) -> tuple[Setup, Tensor]:
+    """What to search with, and the designs to start from.
+
+    A prior that is not trusted only adds its samples to the search that the library's model makes.
+    """
+    if not setup.prior:
+        return setup, setup.baseline.starts
+    samples = sample_designs(setup, *budgets.FIRST_SAMPLES)
+    if setup.prior.is_trusted:
+        return setup, torch.cat([samples, sample_designs(setup, budgets.UNGUIDED_SAMPLES, 1)])
+    fallback = replace(setup, model=setup.prior.library.copy(), prior=None)
+    return fallback, torch.cat([samples, setup.baseline.starts])
 
 
 def _unlike(members: Members, known: Tensor, count: int) -> Members:

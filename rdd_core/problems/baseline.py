@@ -14,7 +14,8 @@ from rdd_core.problems import reward as rewards
 from rdd_core.problems.problem import Problem, Values
 from rdd_core.problems.summary import TrainingSummary
 
-_SAMPLE = 2048  # designs that set the reward's scale
+_SAMPLE = 2048  # designs that stand for them all, in plots and as starts
+_SCALING = 256  # of those set the reward's scale; no design can be sampled before they are scored
 _RESCORED = 32  # of the best by the fast solver, which the final one scores again
 _BEST_STARTS = 256
 _CHUNK = 16_384
@@ -35,13 +36,16 @@ class Baseline:
     @cached_property
     def sample(self) -> tuple[Tensor, Values]:
         """A fixed random part of the designs, and its columns by the fast solver."""
-        rows = np.random.default_rng(0).permutation(len(self.designs))[:_SAMPLE]
+        return self._scored(_SAMPLE)
+
+    def _scored(self, count: int) -> tuple[Tensor, Values]:
+        rows = np.random.default_rng(0).permutation(len(self.designs))[:count]
         x = self.problem.conform(self.designs[rows])
         return x, self.problem.measure(x, Fidelity.FAST)
 
     @cached_property
     def reward(self) -> rewards.Reward:
-        return rewards.standardise(self.problem, self.sample[1])
+        return rewards.standardise(self.problem, self._scored(_SCALING)[1])
 
     @cached_property
     def compliant(self) -> tuple[Tensor, Tensor]:

@@ -43,11 +43,13 @@ def within_memory[**P, T](work: Callable[P, T]) -> Callable[P, T]:
 
 @within_memory
 def in_chunks(function: Callable[..., Tensor], *rows: Tensor, size: int = ROWS) -> Tensor:
-    """`function(*rows)`, without gradients, on at most `size` rows at a time if on a CPU.
+    """`function(*rows)`, on a CPU at most `size` rows at a time, unless they need a gradient.
 
     There each core takes whole chunks. Cores that share every small product wait for each other
     thousands of times a second, which is ten times slower as soon as another program needs one.
     """
+    if any(part.requires_grad for part in rows):
+        return function(*rows)
     count, size = len(rows[0]), rows_at_once(rows[0].device, size)
     threads = min(torch.get_num_threads() if rows[0].is_cpu else 1, 4 * count // size, count) or 1
     parts = threads * math.ceil(count / size / threads)

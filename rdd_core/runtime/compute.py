@@ -53,17 +53,17 @@ def quick_dtype(device: torch.device) -> torch.dtype:
 
 
 def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, silu: bool = False) -> Tensor:
-    """`x @ weight.T + bias`, optionally through SiLU, for inference.
+    """`x @ weight.T + bias`, optionally through SiLU.
 
     PyTorch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN
     uses it and fuses the activation, but has no gradient and a set-up cost for each shape.
     """
-    if x.is_cpu and len(x) >= 256 and _has_onednn():
+    if x.is_cpu and len(x) >= 256 and not x.requires_grad and _has_onednn():
         return torch.ops.mkldnn._linear_pointwise(
             x, weight, bias, "swish" if silu else "none", [], ""
         )
     y = functional.linear(x, weight, bias)
-    return functional.silu(y, inplace=True) if silu else y
+    return functional.silu(y, inplace=not y.requires_grad) if silu else y
 
 
 def widened(x: Tensor, layers: Sequence[tuple[Tensor, Tensor]]) -> Tensor:

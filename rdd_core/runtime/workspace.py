@@ -82,13 +82,22 @@ def models(domain: str) -> dict[Path, dict[str, Any]]:
     return {folder: card for folder, card in listing("models").items() if card["domain"] == domain}
 
 
+def winners_folder(domain: str) -> Path | None:
+    """The domain's usual model of winners, if it has one."""
+    return next((folder for folder in models(domain) if folder.name == f"{domain}-winners"), None)
+
+
 def model_folder(domain: str, name: str | Path | None) -> Path:
-    """A model by folder or id; "unet" is short for "airfoil-unet", and None is the default."""
+    """A model by folder or id; "unet" is short for "airfoil-unet", and None is the library's.
+
+    "finetuned" is the model of winners, unless the domain ships one that was tuned for one brief.
+    """
     if name and (Path(name) / RECORDS["models"]).is_file():
         return Path(name)
     wanted = domain if name in (None, "mlp", "pretrained") else str(name)
     known = {folder.name: folder for folder in models(domain)}
-    for candidate in (wanted, f"{domain}-{wanted}"):
+    tuned = [f"{domain}-winners"] if wanted == "finetuned" else []
+    for candidate in (wanted, f"{domain}-{wanted}", *tuned):
         if candidate in known:
             return known[candidate]
     for folder in folders("models"):

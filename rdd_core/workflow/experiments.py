@@ -51,6 +51,7 @@ def run_study(task: Task, scale: Scale, seed: int, device: str, on_progress: OnP
             models[reward, model] = finetune(
                 task.brief,
                 algorithm=TUNINGS[model],
+                model=problem.domain.name,
                 rounds=scale.rounds.get(TUNINGS[model]),
                 reward=rewards[reward],
                 out=folder / f"model-{len(models)}",
@@ -66,7 +67,7 @@ def run_study(task: Task, scale: Scale, seed: int, device: str, on_progress: OnP
                 count=round(scale.share * task.count),
                 candidates=case.candidates,
                 temperature=case.temperature,
-                model=models.get((case.reward, case.model)),
+                model=models.get((case.reward, case.model), problem.domain.name),
                 reward=rewards[case.reward],
                 verify=scale.verify if shown else 0,
                 report=stage(f"{task.brief}, {case.reward}, {case.model}, M = {case.candidates}"),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rdd_core.diffusion import winners
 from rdd_core.domain import Domain
 from rdd_core.errors import InputError
 from rdd_core.method import pretraining
@@ -12,6 +13,8 @@ from rdd_core.results import annotations, comparing
 from rdd_core.runtime import workspace
 from rdd_core.runtime.compute import pick_device
 from rdd_core.runtime.progress import OnProgress, silent
+from rdd_core.workflow.options import SamplingOptions
+from rdd_core.workflow.setup import set_up
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,14 @@ class StoredModel:
     def is_tuned(self) -> bool:
         return self.card.get("stage") == "fine-tuned"
 
+    @property
+    def reads_briefs(self) -> bool:
+        """Whether it is a model of winners, which tunes itself to any brief."""
+        return self.card.get("denoiser") == winners.KIND
+
 
 def diffusion_models(domain: Domain) -> dict[str, StoredModel]:
-    """The domain's models: the usual one, the other shipped ones, then the user's, newest first."""
+    """The domain's models: the library's, the other shipped ones, then the user's, newest first."""
     return _by_id(workspace.models(domain.name))
 
 
@@ -46,6 +54,11 @@ def prepare(domain: Domain, on_progress: OnProgress = silent) -> dict[str, Store
     if found := diffusion_models(domain):
         return found
     raise InputError(f"There is no model of {domain.title.lower()}: pre-train one on Training.")
+
+
+def usual_for(problem: Problem, on_progress: OnProgress = silent) -> str:
+    """The id of the model that `generate` takes for this problem, if it is not given one."""
+    return set_up(problem.brief, SamplingOptions(), on_progress).model_id
 
 
 def tuned_for(problem: Problem) -> list[StoredModel]:

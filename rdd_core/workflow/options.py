@@ -65,7 +65,7 @@ class SamplingOptions(Options):
     """What every verb that samples a model under a reward takes."""
 
     model: Annotated[
-        "Model | str | Path | None", Option("Model", "a model's id or folder (the pre-trained one)")
+        "Model | str | Path | None", Option("Model", "a model's id or folder (the usual one)")
     ] = None
     reward: Annotated[
         str | Path, Option("Reward", "physics, xgboost, or a reward model's id or folder")
@@ -160,12 +160,16 @@ class TrainOptions(Options):
 
     domain: str
     _: KW_ONLY
-    denoiser: Annotated[str | None, Option("Denoiser", "mlp (default), or for airfoils unet")] = (
-        None
-    )
+    denoiser: Annotated[
+        str | None, Option("Denoiser", "mlp (default), winners, or for airfoils unet")
+    ] = None
     steps: Annotated[
         int | None,
         Option("Number of steps", "(as for the shipped model)", limits=(1, 100 * _MILLION)),
+    ] = None
+    briefs: Annotated[
+        int | None,
+        Option("Number of briefs", "to solve for winners (as shipped)", limits=(16, 10 * _MILLION)),
     ] = None
     seed: Seed = 0
     device: Device = "auto"

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from rdd_core.diffusion.model import Model
-from rdd_core.domain import physics_version
+from rdd_core.diffusion.winners import WinnerModel
+from rdd_core.domain import Domain, physics_version
 from rdd_core.errors import InputError, unknown
-from rdd_core.method import generation, pretraining
+from rdd_core.method import generation, pretraining, priors
 from rdd_core.method.setup import Setup
 from rdd_core.problems import baseline as baselines
 from rdd_core.problems.problem import Problem
@@ -42,14 +43,10 @@ UNSAVED = "unsaved"
 def set_up(brief: BriefLike, options: SamplingOptions, on_progress: OnProgress = silent) -> Setup:
     """Load the problem's model, reward and training data, and make any that does not exist yet."""
     problem, device = as_problem(brief), pick_device(options.device)
-    domain, model, model_id = problem.domain, options.model, UNSAVED
-    if not isinstance(model, Model):
-        pretraining.prepare(domain, device, on_progress)
-        folder = workspace.model_folder(domain.name, model)
-        model, model_id = (
-            pretraining.load_model(folder, device),
-            workspace.reference("models", folder),
-        )
+    domain, given = problem.domain, options.model
+    model, model_id = _stored_model(
+        domain, given or _usual_model(domain, options), device, on_progress
+    )
     if model.card["domain"] != domain.name:
         makes = model.card["domain"]
         raise InputError(f"Model {model_id} makes {makes} designs, not {domain.name}.")
@@ -57,8 +54,35 @@ def set_up(brief: BriefLike, options: SamplingOptions, on_progress: OnProgress =
     reward_model = None if reward_id == PHYSICS else _reward_model(problem, reward_id, on_progress)
     domain.dataset(on_progress)
     on_progress(Progress(1, "Scoring the training data under this brief"))
+    baseline, prior = baselines.of(problem, device), None
+    if isinstance(model, WinnerModel):
+        library = pretraining.default_model(domain, device, on_progress)
+        prior = priors.prior_for(model, library, baseline)
+        model = prior.model
+        # A search needs no such choice, as it starts from both where the prior is not trusted.
+        may_choose = not given and not isinstance(options, OptimizeOptions)
+        if may_choose and not priors.beats_library(prior, baseline):
+            model, model_id, prior = library, domain.name, None
     generator = torch.Generator(device).manual_seed(options.seed)
-    return Setup(baselines.of(problem, device), model, generator, reward_model, model_id, reward_id)
+    return Setup(baseline, model, generator, reward_model, model_id, reward_id, prior)
+
+
+def _usual_model(domain: Domain, options: SamplingOptions) -> Path | None:
+    """The model of winners, unless an option asks for a method of the papers, which lack one."""
+    settings = vars(options)
+    as_published = settings.get("algorithm") == "paper" or settings.get("guidance_scale", 1) != 1
+    return None if as_published else workspace.winners_folder(domain.name)
+
+
+def _stored_model(
+    domain: Domain, name: Model | str | Path | None, device: torch.device, on_progress: OnProgress
+) -> tuple[Model | WinnerModel, str]:
+    """The model, and what a record calls it."""
+    if isinstance(name, Model):
+        return name, UNSAVED
+    pretraining.prepare(domain, device, on_progress)
+    folder = workspace.model_folder(domain.name, name)
+    return pretraining.load_model(folder, device), workspace.reference("models", folder)
 
 
 def make_run(

@@ -42,8 +42,9 @@ def model(domain: Domain) -> str | None:
         chosen or _USUAL,
         partial(use_model, domain),
         "A pre-trained model knows what sensible designs look like. A fine-tuned one leans "
-        "towards one brief. The usual one is the pre-trained model, and for the sliders its "
-        "fine-tuned form if one for this brief comes with RDD. Make your own on Training.",
+        "towards one brief. A model of winners reads the brief, and knows the best designs of "
+        "many like it. The usual one is whichever of RDD's suits this brief best. Make your own "
+        "on Training.",
     )
     return chosen
 
@@ -64,6 +65,8 @@ def model_label(stored: StoredModel) -> str:
 def model_kind(stored: StoredModel) -> str:
     """Such as "Fine-tuned MLP for Fast glider"."""
     card = stored.card
+    if stored.reads_briefs:
+        return "Winners of random briefs"
     kind = f"{str(card.get('stage', 'trained')).capitalize()} {denoiser_label(card['denoiser'])}"
     if not stored.is_tuned:
         return kind

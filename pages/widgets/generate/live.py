@@ -165,7 +165,7 @@ def _optimise(problem: Problem, sampling: Sampling, top: int) -> None:
         "Optimise",
         type="primary",
         help="The whole method, for the best designs: fine-tune, sample, polish and verify. It "
-        "takes a minute or so in the background, sets M and α itself, and saves the run.",
+        "takes up to a minute or so in the background, sets M and α itself, and saves the run.",
     )
     with st.popover("Options", help="The algorithm and the effort of Optimise."):
         algorithm = controls.algorithm("optimise_algorithm")

@@ -11,7 +11,11 @@ from rdd_core.reports.series import COLOURS, GUIDED, OPTIMISED, TRAINING, TUNED,
 from rdd_core.results.run import Run
 from rdd_core.workflow import exploring, models
 from rdd_core.workflow.generate import generate
+from rdd_core.workflow.models import StoredModel
 from rdd_core.workflow.options import PHYSICS
+
+FEW = 64
+"""The designs of a series that is only there to compare with. Each takes many times the steps."""
 
 
 @dataclass(frozen=True)
@@ -30,24 +34,41 @@ class Sampling:
 def plans(problem: Problem, sampling: Sampling) -> tuple[dict[str, Sampling], str]:
     """How to sample each series, by name; and the name of the one whose designs are shown.
 
-    That one is the chosen model's. There is a fine-tuned series if a model fits the brief.
+    That one is the chosen model's. The fine-tuned series is from a model that was tuned for this
+    very brief, or else from the model of winners.
     """
     stored = models.diffusion_models(problem.domain)
-    chosen = stored[sampling.model or next(iter(stored))]
-    denoiser = chosen.card["denoiser"]
-    tuned = [model for model in models.tuned_for(problem) if model.card["denoiser"] == denoiser]
-    if not sampling.model:
-        chosen = next((model for model in tuned if model.is_shipped), chosen)
-    base = chosen
-    if chosen.is_tuned:
-        untuned = [model for model in stored.values() if not model.is_tuned]
-        alike = [model for model in untuned if model.card["denoiser"] == denoiser]
-        tuned, base = [chosen], next(iter(alike + untuned), chosen)
+    chosen = stored[sampling.model] if sampling.model else _usual(problem, stored)
+    untuned = [each for each in stored.values() if not (each.is_tuned or each.reads_briefs)]
+    alike = [each for each in untuned if each.card["denoiser"] == chosen.card["denoiser"]]
+    if chosen in untuned:
+        own = _tuned_for(problem, chosen.card["denoiser"])
+        base, tuned = chosen, [*own, *(each for each in stored.values() if each.reads_briefs)]
+    else:
+        base, tuned = next(iter(alike + untuned), chosen), [chosen]
     guided = replace(sampling, model=base.id)
     found = {UNGUIDED: with_candidates(guided, 1), GUIDED: guided}
+    if chosen.reads_briefs:
+        found[GUIDED] = replace(guided, count=min(guided.count, FEW))
     if tuned:
         found[TUNED] = replace(sampling, model=tuned[0].id)
-    return found, TUNED if chosen.is_tuned else GUIDED
+    return found, GUIDED if chosen in untuned else TUNED
+
+
+def _usual(problem: Problem, stored: dict[str, StoredModel]) -> StoredModel:
+    """The model that is shown unless the user chooses one."""
+    usual = next(iter(stored.values()))
+    if any(each.reads_briefs for each in stored.values()):
+        with frame.progress() as report:
+            usual = stored[models.usual_for(problem, report)]
+    if usual.reads_briefs:  # one that the user has tuned further takes its place
+        return next(iter(_tuned_for(problem, "mlp")), usual)
+    shipped = [each for each in _tuned_for(problem, usual.card["denoiser"]) if each.is_shipped]
+    return next(iter(shipped), usual)
+
+
+def _tuned_for(problem: Problem, denoiser: str) -> list[StoredModel]:
+    return [each for each in models.tuned_for(problem) if each.card["denoiser"] == denoiser]
 
 
 def with_candidates(sampling: Sampling, candidates: int) -> Sampling:
@@ -86,7 +107,7 @@ def training(problem: Problem, bar: DeltaGenerator) -> Series:
 def saved(run_id: str, run: Run) -> Series:
     """A saved run, named and coloured by how it was made."""
     model = models.diffusion_models(run.problem.domain).get(Path(run.record.model).name)
-    name = TUNED if model and model.is_tuned else GUIDED
+    name = TUNED if model and (model.is_tuned or model.reads_briefs) else GUIDED
     if run.record.verb != "generate":
         name = OPTIMISED
     return Series(name, run, run_id, COLOURS[name])

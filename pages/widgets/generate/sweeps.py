@@ -24,7 +24,6 @@ from rdd_core.results.run import Run
 from rdd_core.workflow.briefs import as_problem
 
 _CANDIDATES = (1, 2, 3, 5, 10, 20, 40, 64)
-_SWEEP_COUNT = 64
 _RANGE_COUNT, _RANGE_STOPS = 24, 6
 
 
@@ -41,7 +40,7 @@ def over_candidates(problem: Problem, plans: Mapping[str, Sampling], bar: DeltaG
     if not chosen:
         st.info("Choose values of M to compare.")
         return
-    count = min(plans[GUIDED].count, _SWEEP_COUNT)
+    count = min(plans[GUIDED].count, series.FEW)
     runs = {
         m: [
             series.generated(
