@@ -1,6 +1,7 @@
-"""Engineering problems with known formulas, for tables.py and simulator.py. Each is minimised."""
+"""Problems with known formulas, for tables.py, simulator.py and bayesian.py. Each is minimised."""
 
 import math
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,16 +13,32 @@ MATERIALS = {  # E [Pa], yield stress [Pa], density [kg/m³], price [a kg]
     "aluminium": (70e9, 240e6, 2700, 3.2),
     "titanium": (114e9, 880e6, 4430, 24.0),
 }
+METALS = {  # conductivity [W/mK], density [kg/m³], price [a kg]
+    "aluminium": (200, 2700, 0.5),
+    "copper": (390, 8960, 0.4),
+    "steel": (50, 7850, 0.1),
+}
 
 
 @dataclass(frozen=True)
 class Task:
-    """A column is (low, high), whole if those are; or a list of choices."""
+    """A column is (low, high), whole if those are; or a list of choices.
+
+    A formula fails by giving a cost of NaN. `noise` is the standard deviation of a reading.
+    """
 
     formula: Callable[[dict], dict]
     columns: dict[str, tuple | list]
     limits: dict[str, tuple[str, float]]
     often_zero: tuple[str, ...] = ()
+    noise: float = 0.0
+
+    def read(self, design: dict) -> dict:
+        """The outputs as a simulator gives them. The noise is seeded by the design."""
+        outputs, seed = self.formula(design), zlib.crc32(repr(sorted(design.items())).encode())
+        return outputs | {
+            "cost": outputs["cost"] + np.random.default_rng(seed).normal(0, self.noise)
+        }
 
     @property
     def require(self) -> list[str]:
@@ -35,9 +52,10 @@ class Task:
         ]
 
     def score(self, design: dict) -> float:
-        """The true cost, or infinity if a limit is broken."""
+        """The true cost, or infinity if a limit is broken or the formula fails."""
         outputs = self.formula(design)
-        return outputs["cost"] if max(self.excess(outputs)) <= 0 else math.inf
+        is_met = max(self.excess(outputs), default=0) <= 0 and math.isfinite(outputs["cost"])
+        return outputs["cost"] if is_met else math.inf
 
     def table(self, rows: int, seed: int) -> pd.DataFrame:
         """Designs drawn evenly from the bounds, with their outputs."""
@@ -51,7 +69,7 @@ class Task:
                 used = rng.random(rows) > 0.4 * (name in self.often_zero)
                 columns[name] = rng.uniform(*span, rows) * used
         designs = pd.DataFrame(columns)
-        return designs.join(pd.DataFrame(map(self.formula, designs.to_dict("records"))))
+        return designs.join(pd.DataFrame(map(self.read, designs.to_dict("records"))))
 
 
 def welded_beam(x: dict) -> dict:
@@ -146,12 +164,107 @@ TASKS = {
 }
 
 
+def _vector(x: dict) -> np.ndarray:
+    return np.array([value for name, value in x.items() if name.startswith("x")])
+
+
+def _box(size: int, low: float, high: float) -> dict:
+    return {f"x{i}": (low, high) for i in range(size)}
+
+
 def valley(x: dict) -> dict:
     """Rosenbrock's function, which a few hundred rows say little about. Its least value is 0."""
-    v = np.array([x[f"x{i}"] for i in range(10)])
+    v = _vector(x)
     return {"cost": (100 * (v[1:] - v[:-1] ** 2) ** 2 + (1 - v[:-1]) ** 2).sum(), "size": v @ v}
 
 
-HARDER = {
-    "valley": Task(valley, {f"x{i}": (-2.0, 2.0) for i in range(10)}, {"size": ("<=", 15)}),
+def hartmann(x: dict) -> dict:
+    """Hartmann's function of six variables, which has several basins. Its least value is −3.322."""
+    widths = [
+        [10, 3, 17, 3.5, 1.7, 8],
+        [0.05, 10, 17, 0.1, 8, 14],
+        [3, 3.5, 1.7, 10, 17, 8],
+        [17, 8, 0.05, 10, 0.1, 14],
+    ]
+    centres = [
+        [1312, 1696, 5569, 124, 8283, 5886],
+        [2329, 4135, 8307, 3736, 1004, 9991],
+        [2348, 1451, 3522, 2883, 3047, 6650],
+        [4047, 8828, 8732, 5743, 1091, 381],
+    ]
+    depths = np.exp(-(widths * (_vector(x) - np.array(centres) / 1e4) ** 2).sum(1))
+    return {"cost": -depths @ [1, 1.2, 3, 3.2]}
+
+
+def ackley(x: dict) -> dict:
+    """Ackley's function: a funnel that is covered in ripples. Its least value is 0."""
+    v = _vector(x)
+    funnel = 20 * np.exp(-0.2 * np.sqrt((v**2).mean()))
+    return {"cost": 20 + math.e - funnel - np.exp(np.cos(2 * math.pi * v).mean())}
+
+
+def levy(x: dict) -> dict:
+    """Levy's function, which has many local minima. Its least value is 0."""
+    w = 1 + (_vector(x) - 1) / 4
+    middle = (w[:-1] - 1) ** 2 @ (1 + 10 * np.sin(math.pi * w[:-1] + 1) ** 2)
+    last = (w[-1] - 1) ** 2 * (1 + np.sin(2 * math.pi * w[-1]) ** 2)
+    return {"cost": np.sin(math.pi * w[0]) ** 2 + middle + last}
+
+
+def cliff(x: dict) -> dict:
+    """A bowl whose bottom lies in the 40% of designs that fail. Its least cost is 1.09."""
+    v = _vector(x)
+    if v[0] + v[1] < 0.7 or v[2] > 0.8:
+        return {"cost": math.nan}
+    return {"cost": 1 + 2 * ((v - [0.2, 0.2, 0.6, 0.35]) ** 2).sum()}
+
+
+def heat_sink(x: dict) -> dict:
+    """Plate fins on a base of 100 mm: thermal resistance [K/W] plus the price of their metal."""
+    conductivity, density, price = METALS[x["metal"]]
+    height, thickness = x["height"] / 1000, x["thickness"] / 1000
+    gap = (0.1 - x["fins"] * thickness) / (x["fins"] - 1)
+    transfer = 40 * gap**2 / (gap**2 + 0.004**2)  # narrow channels choke the air
+    reach = height * math.sqrt(2 * transfer / (conductivity * thickness))
+    area = x["fins"] * 0.2 * height * math.tanh(reach) / reach
+    return {"cost": 1 / (transfer * area) + price * density * x["fins"] * 0.1 * height * thickness}
+
+
+def spring(x: dict) -> dict:
+    """The usual tension spring, in inches. Its best known cost is 0.012665."""
+    wire, coil, turns = x["wire"], x["coil"], x["turns"]
+    twisting = (4 * coil**2 - wire * coil) / (12_566 * (coil * wire**3 - wire**4))
+    return {
+        "cost": (turns + 2) * coil * wire**2,
+        "travel": coil**3 * turns / (71_785 * wire**4),
+        "shear": twisting + 1 / (5108 * wire**2),
+        "surge": 140.45 * wire / (coil**2 * turns),
+    }
+
+
+HARDER = {"valley": Task(valley, _box(10, -2.0, 2.0), {"size": ("<=", 15)})}
+
+FEW_ROWS = {
+    "noisy Hartmann": Task(hartmann, _box(6, 0.0, 1.0), {}, noise=0.1),
+    "Ackley": Task(ackley, _box(5, -10.0, 20.0), {}),
+    "short valley": Task(valley, _box(4, -2.0, 2.0), {}),
+    "cliff": Task(cliff, _box(4, 0.0, 1.0), {}),
+    "pressure vessel": TASKS["pressure vessel"],
+    "heat sink": Task(
+        heat_sink,
+        {
+            "metal": list(METALS),
+            "fins": (4, 30),
+            "height": (10.0, 80.0),
+            "thickness": (0.3, 3.0),
+        },
+        {},
+    ),
+    "Levy": Task(levy, _box(5, -10.0, 10.0), {}),
+    "spring": Task(
+        spring,
+        {"wire": (0.05, 0.2), "coil": (0.25, 1.3), "turns": (2.0, 15.0)},
+        {"travel": (">=", 1), "shear": ("<=", 1), "surge": (">=", 1)},
+    ),
 }
+"""For loops that start from few rows. Nothing in RDD was tuned on the last two."""

@@ -2,6 +2,11 @@
 
 python benchmarks/tables.py quality [--seeds 1 2 3] [--rows 500]
 python benchmarks/tables.py scaling [--rows 25000 50000 100000]
+python benchmarks/tables.py concrete --file concrete.csv [--seeds 1 2 3]
+python benchmarks/tables.py failures [--seeds 1 2 3]
+
+The concrete is I-Cheng Yeh's 1,030 mixes, from the UCI Machine Learning Repository, with the
+columns named in `INGREDIENTS`, age_days and strength_mpa.
 """
 
 import argparse
@@ -19,6 +24,8 @@ from formulas import TASKS
 import rdd_core as rdd
 
 TOP = 20
+BINDERS = ["cement", "slag", "fly_ash"]
+INGREDIENTS = [*BINDERS, "water", "superplasticizer", "coarse_aggregate", "fine_aggregate"]
 
 
 def quality(seeds: list[int], rows: int) -> None:
@@ -38,6 +45,43 @@ def quality(seeds: list[int], rows: int) -> None:
                 f"{np.isfinite(scores).mean():.0%} | {time.process_time() - began:.0f} |",
                 flush=True,
             )
+
+
+def concrete(file: Path, seeds: list[int], folder: Path) -> None:
+    """Ten proposals for the most strength at 28 days, with at most 350 kg/m³ of cement."""
+
+    def line(title: str, mixes: pd.DataFrame, strengths: pd.Series) -> None:
+        mass, ratio = mixes[INGREDIENTS].sum(axis=1), mixes["water"] / mixes[BINDERS].sum(axis=1)
+        ranges = [f"{each.min():.5g} to {each.max():.5g}" for each in (mass, ratio, strengths)]
+        print(f"| {title} | {' | '.join(ranges)} |", flush=True)
+
+    data = pd.read_csv(file)
+    asked = {"maximize": "strength_mpa", "require": ["cement<=350"], "locked": {"age_days": 28}}
+    print("| Mixes | Total mass | Water over binder | Strength under the limits |")
+    line("Measured", data, data.query("cement <= 350 and age_days == 28")["strength_mpa"])
+    for seed in seeds:
+        rdd.propose(rdd.from_data(file, **asked), seed=seed, out=(out := folder / f"{seed}.csv"))
+        sheet = pd.read_csv(out)
+        line(f"{len(sheet)} proposed, seed {seed}", sheet, sheet["strength_mpa_predicted"])
+
+
+def ledge(design: dict) -> float:
+    """It fails for 37% of all designs, and its least value, 0.3, is at the edge of those."""
+    return (
+        np.nan if design["a"] < 0.3 or design["b"] > 0.9 else design["a"] + (design["b"] - 0.5) ** 2
+    )
+
+
+def failures(seeds: list[int], folder: Path) -> None:
+    """70 calls, of which the first 30 go to random designs."""
+    print("| Seed | Failed, of 40 proposals | Best |")
+    for seed in seeds:
+        starts = pd.DataFrame(np.random.default_rng(seed).random((30, 2)), columns=["a", "b"])
+        brief = rdd.from_data(starts, minimize="y", unmeasured=True)
+        with rdd.cluster(workers=1):
+            run = rdd.simulate(brief, ledge, budget=70, seed=seed, out=folder / f"loop-{seed}")
+        results = run.table.sort_values("sample")["y"]
+        print(f"| {seed} | {results[30:].isna().sum()} | {results.min():.4f} |", flush=True)
 
 
 def bowl(x: np.ndarray) -> np.ndarray:
@@ -65,7 +109,8 @@ def scaling(sizes: list[int], folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["quality", "scaling"])
+    parser.add_argument("what", choices=["quality", "scaling", "concrete", "failures"])
+    parser.add_argument("--file", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--rows", type=int, nargs="+")
     options = parser.parse_args()
@@ -73,5 +118,9 @@ if __name__ == "__main__":
         os.environ["RDD_HOME"] = home
         if options.what == "quality":
             quality(options.seeds, (options.rows or [500])[0])
+        elif options.what == "concrete":
+            concrete(options.file, options.seeds, Path(home))
+        elif options.what == "failures":
+            failures(options.seeds, Path(home))
         else:
             scaling(options.rows or [25_000, 50_000, 100_000], Path(home))

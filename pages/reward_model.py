@@ -56,7 +56,7 @@ def parity(found: dict[str, Any], across: str, up: str, key: str) -> None:
     figure = charts.axes(across, up, 400)
     marker = {"color": palette.colour(0), "size": 4, "opacity": 0.5}
     figure.add_scatter(x=actual, y=predicted, mode="markers", marker=marker, name="Held out")
-    charts.add_diagonal(figure, min(actual), max(actual))
+    charts.add_diagonal(figure, min(actual, default=0), max(actual, default=0))
     drawings.show(figure, key)
 
 

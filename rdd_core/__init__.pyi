@@ -14,6 +14,7 @@ from .workflow.catalogue import rename as rename
 from .workflow.catalogue import runs as runs
 from .workflow.catalogue import star as star
 from .workflow.data import add_results as add_results
+from .workflow.data import correct_results as correct_results
 from .workflow.data import from_data as from_data
 from .workflow.export import export as export
 from .workflow.family import family as family

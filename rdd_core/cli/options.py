@@ -156,10 +156,12 @@ def _add_data_options(command: argparse.ArgumentParser) -> None:
         ("--design", "design", "a design column (all the others)"),
         ("--ignore", "ignore", "a column to leave out"),
         ("--category", "categories", "a column whose numbers are codes"),
+        ("--keep", "keep", "a column whose odd values, such as 9999, are true"),
     ):
         add(flag, dest=name, action="append", metavar="COL", help=about)
     about = "where a column may go (where it has been)"
     add("--range", dest="ranges", action=_Assign, const=_range, metavar="COL=LOW:HIGH", help=about)
+    add("--no-ties", dest="ties", action="store_false", help="free the columns of their ties")
     add("--group", metavar="COL", help="hold out rows that share it together")
     add("--domain", help="airfoil or hull, if BRIEF is a file, folder or zip of those")
     add("--values", metavar="TABLE", help="what you measured on those")
@@ -174,7 +176,7 @@ def _add_brief_options(command: argparse.ArgumentParser) -> None:
     add("--require", action="append", metavar="LIMIT", help='such as "cm>=-0.1"')
     add("--target", dest="targets", action=_Assign, metavar="METRIC=X", help="such as cl=0.8")
     add("--set", dest="conditions", action=_Assign, metavar="NAME=X", help="such as reynolds=5e5")
-    add("--fix", dest="locked", action=_Assign, const=_number_or_word, metavar="PARAMETER=VALUE")
+    add("--fix", dest="locked", action=_Assign, const=str.strip, metavar="PARAMETER=VALUE")
     add("--start", metavar="DESIGN", help="improve on this file or library design")
     add("--distance", type=float, metavar="D", help="how far from the start results may stray")
     add("--lock", action="append", metavar="PARAMETER", help="keep it at the start's value")

@@ -37,9 +37,9 @@ class Codec:
 
     def encode(self, x: Tensor, generator: torch.Generator) -> Tensor:
         """(n, d) parameters to (n, size). A value that many designs share is spread at random."""
-        x = x.float()
+        x = x.to(self.knots.dtype)
         if self.knots.numel():
-            x = _normal_scores(self.knots, x.T.contiguous(), generator).T
+            x = _normal_scores(self.knots, x.T.contiguous(), generator).T.float()
         return (x - self.mean) @ self.forward
 
     def decode(self, z: Tensor) -> Tensor:
@@ -50,7 +50,8 @@ class Codec:
         place = ((x.nan_to_num() / _REACH + 1) / 2).clamp(0, 1) * (_KNOTS - 1)
         below = place.long().clamp(max=_KNOTS - 2)
         knots = self.knots.T
-        return torch.lerp(knots.gather(0, below), knots.gather(0, below + 1), place - below)
+        share = (place - below).to(knots.dtype)
+        return torch.lerp(knots.gather(0, below), knots.gather(0, below + 1), share)
 
 
 def whitening(x: Tensor) -> Codec:
@@ -66,12 +67,12 @@ def stations(x: Tensor, basis: Tensor) -> Codec:
     return _linear(x, basis.double() / spreads.clamp(min=0.1 * float(spreads.max())))
 
 
-def quantiles(x: Tensor) -> Codec:
+def quantiles(x: Tensor, precision: torch.dtype = torch.float32) -> Codec:
     """Make each column Gaussian by rank, which suits bounds, bits and often-zero columns."""
     levels = torch.special.ndtr(torch.linspace(-_REACH, _REACH, _KNOTS))
     rows = ((levels - levels[0]) / (levels[-1] - levels[0]) * (len(x) - 1)).round().long()
     identity = torch.eye(x.shape[1])
-    knots = x.float().sort(0).values[rows].T.contiguous()
+    knots = x.to(precision).sort(0).values[rows].T.contiguous()
     return Codec(knots, torch.zeros(x.shape[1]), identity, identity.clone())
 
 

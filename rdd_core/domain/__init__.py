@@ -4,7 +4,7 @@ import enum
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -139,12 +139,27 @@ def complete_brief(domain: Domain, brief: Brief) -> Brief:
     return domain.rules.complete(brief, domain.default_brief())
 
 
+def design_tensor(domain: Domain, parameters: NDArray) -> Tensor:
+    """Designs as solvers take them. A table's keep every digit; shapes need single precision."""
+    precision = torch.float64 if domain.own_data.tabulated else torch.float32
+    return torch.tensor(parameters, dtype=precision)
+
+
 def parameter_table(domain: Domain, parameters: NDArray) -> "DataFrame":
     """(n, d) designs as a table, written as people write them."""
     from pandas import DataFrame
 
-    table = DataFrame(shortest_decimals(parameters), columns=list(domain.parameters))
-    return domain.own_data.written(table)
+    values = parameters if domain.own_data.tabulated else shortest_decimals(parameters)
+    return domain.own_data.written(DataFrame(values, columns=list(domain.parameters)))
+
+
+def parameter_records(domain: Domain, parameters: NDArray) -> list[dict[str, Any]]:
+    """(n, d) designs by name, as a program takes them: true and false are no text."""
+    table = parameter_table(domain, parameters)
+    truths = {
+        name: table[name].astype(str).str.lower() == "true" for name in domain.own_data.booleans
+    }
+    return table.assign(**truths).to_dict("records")
 
 
 def through_numpy(

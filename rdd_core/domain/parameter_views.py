@@ -11,7 +11,7 @@ from plotly.graph_objects import Figure, Heatmap
 from torch import Tensor
 
 from rdd_core.briefs.schema import Brief
-from rdd_core.domain import Domain, Fidelity, parameter_table
+from rdd_core.domain import Domain, Fidelity, parameter_records, parameter_table
 from rdd_core.errors import InputError
 from rdd_core.fields import fill_in
 from rdd_core.formats.cells import bad_cells, numbers
@@ -101,9 +101,7 @@ class ParameterViews(Views):
         return csv_bytes(parameter_table(self.domain, parameters[None]))
 
     def _json(self, parameters: NDArray, name: str, options: Mapping[str, float]) -> bytes:
-        return json.dumps(
-            parameter_table(self.domain, parameters[None]).to_dict("records")[0]
-        ).encode()
+        return json.dumps(parameter_records(self.domain, parameters[None])[0]).encode()
 
 
 def _short(cell: object) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rdd_core.briefs.editing import with_defaults
+from rdd_core.briefs.formulas import Formula
 from rdd_core.briefs.schema import Brief, Limit
 from rdd_core.diffusion.codec import Codec, quantiles
 from rdd_core.diffusion.schedule import Schedule
@@ -226,12 +227,24 @@ class OwnData:
         guards: metrics that keep results where predictions can be trusted, and how to ease each.
         tabulated: whether a design is no more than its parameters, so that tables show those.
         choices: the labels of each parameter that is a category. Its values are indices into them.
+        booleans: those of the choices whose labels are false and true.
     """
 
     outputs: tuple[str, ...] = ()
     guards: Mapping[str, str] = {}
     tabulated: bool = False
     choices: Mapping[str, tuple[str, ...]] = {}
+    booleans: tuple[str, ...] = ()
+
+    def formula(self, column: str) -> Formula | None:
+        """The formula that a column is, if any, such as `water/cement`. Raises InputError."""
+        return None
+
+    def derive(
+        self, x: Tensor, outputs: Mapping[str, Tensor], brief: Brief, columns: Collection[str]
+    ) -> dict[str, Tensor]:
+        """Those of the `columns` that are formulas, for (n, d) designs with these outputs."""
+        return {}
 
     def written(self, table: "DataFrame") -> "DataFrame":
         """The table with its parameters as the user wrote them, such as categories by name."""

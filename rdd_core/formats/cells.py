@@ -1,5 +1,6 @@
 """The cells of a table: numbers as people spell them, and finding those that are not numbers."""
 
+import enum
 import math
 import re
 
@@ -8,10 +9,22 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rdd_core.errors import InputError
+from rdd_core.formats import quantities
 
-_MISSING = ["", "-", "–", "—", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
+PLACEHOLDERS = ("-", "–", "—", "NA", "N/A", "n/a")
+"""Among numbers these mark an empty cell. Among words they are a category, such as no coating."""
+
+_MISSING = ("", "?", "#N/A", "NaN", "nan", "NULL", "null")
 _SPACES = " \u00a0\u202f"
 _EXPONENT = r"([eE][+-]?\d+)?"
+
+
+class Kind(enum.Enum):
+    """What a column holds. Unless the user has said, it is guessed from the cells."""
+
+    UNKNOWN = enum.auto()
+    CODES = enum.auto()
+    AMOUNTS = enum.auto()
 
 
 def _number_pattern(mark: str) -> str:
@@ -43,35 +56,76 @@ def decimal_mark(cells: pd.Series) -> str | None:
     return None if point == comma else "." if point > comma else ","
 
 
-def typed(column: pd.Series, table_mark: str | None) -> pd.Series:
-    """A column as numbers if at least half of its filled cells are, otherwise as trimmed text.
+def typed(column: pd.Series, table_mark: str | None, kind: Kind) -> tuple[pd.Series, str]:
+    """A column as numbers, as true and false, or as trimmed text; and a note on how it was read.
 
-    In a numeric column, any other cell keeps its text, so that `bad_cells` can quote it.
+    It is numeric if at least half of its filled cells are, and they are no codes such as 0012.
+    Any other cell of a numeric column keeps its text, so that `bad_cells` can quote it.
     """
+    if pd.api.types.is_bool_dtype(column):
+        return column, ""
     if pd.api.types.is_numeric_dtype(column):
-        return column
+        return _labels(column.dropna()).reindex(column.index) if kind is Kind.CODES else column, ""
+    if kind is not Kind.CODES:
+        durations = quantities.seconds(column, kind is Kind.AMOUNTS)
+        if durations is not None:
+            return durations, f"Read the durations of {column.name!r} in seconds."
     is_stored = _is_stored_number(column)
     text = _trimmed(column[~is_stored])
-    filled = text[text.notna() & ~text.isin(_MISSING)]
+    text = text[text.notna() & ~text.isin(_MISSING)]
+    filled = text[~text.isin(PLACEHOLDERS)]
     if not is_stored.any() and len(filled) and filled.str.fullmatch("(?i)true|false").all():
-        return _narrowed((filled.str.lower() == "true").astype(object).reindex(column.index))
+        truths = (filled.str.lower() == "true").astype("boolean").reindex(column.index)
+        return truths if truths.hasnans else truths.astype(bool), ""
 
-    mark = decimal_mark(filled) or table_mark
-    numeric = filled[filled.str.fullmatch(_number_pattern(mark or ".")).to_numpy(bool)]
-    if len(numeric) + is_stored.sum() < len(filled) - len(numeric):
-        labels = column[is_stored].astype(str).str.removesuffix(".0")
-        return pd.concat([filled.astype(object), labels]).reindex(column.index).infer_objects()
+    words = pd.concat([text.astype(object), _labels(column[is_stored]).astype(object)])
+    words = words.reindex(column.index).infer_objects()
+    is_padded = filled.str.fullmatch("0[0-9]+").any() and filled.str.fullmatch("[0-9A-Za-z]+").all()
+    if kind is Kind.CODES or (is_padded and kind is Kind.UNKNOWN):
+        return words, ""
+    bare, had_unit, unit = quantities.without_unit(filled)
+    mark = decimal_mark(bare) or table_mark
+    numeric = bare[bare.str.fullmatch(_number_pattern(mark or ".")).to_numpy(bool)]
+    strays = bare.drop(index=numeric.index)
+    strays = strays[
+        strays.str.fullmatch(_number_pattern("." if mark == "," else ",")).to_numpy(bool)
+    ]
+    count = len(numeric) + len(strays)
+    if count + is_stored.sum() < len(filled) - count and kind is Kind.UNKNOWN:
+        return words, ""
     if mark is None and (unclear := numeric[numeric.str.contains(",")]).size:
         raise InputError(
             f"row {unclear.index[0]}, column {column.name!r}: {unclear.iloc[0]!r} could have a "
             "decimal comma or grouped thousands; save numbers with a decimal point and no grouping"
         )
-    digits = numeric.str.replace(rf"[^\deE+\-{mark or '.'}]", "", regex=True).str.replace(",", ".")
-    values = digits.astype("float64[pyarrow]").astype(float).reindex(column.index)
-    values = values.fillna(column[is_stored].astype(float))
-    if len(numeric) == len(filled):
-        return values
-    return values.astype(object).fillna(filled.astype(object))
+    parts = _parsed(numeric, mark or "."), _parsed(strays, "." if mark == "," else ",")
+    values = pd.concat([*parts, column[is_stored].astype(float)]).reindex(column.index)
+    values = values.rename(column.name)
+    note = f"Read {column.name!r} without its unit, {unit}." if unit else ""
+    if unit == "%":
+        values, note = _percentages(values, had_unit.reindex(column.index, fill_value=False))
+    return values if count == len(filled) else values.astype(object).fillna(
+        filled.astype(object)
+    ), note
+
+
+def _parsed(text: pd.Series, mark: str) -> pd.Series:
+    """Text that `_number_pattern(mark)` matches, as numbers."""
+    digits = text.str.replace(rf"[^\deE+\-{mark}]", "", regex=True).str.replace(",", ".")
+    return digits.astype("float64[pyarrow]").astype(float)
+
+
+def _percentages(values: pd.Series, had_sign: pd.Series) -> tuple[pd.Series, str]:
+    """10% is 0.1, as in a spreadsheet, unless the column's plain numbers are percentages too."""
+    plain, signed = values[~had_sign].abs().median(), values[had_sign].abs().median()
+    if plain > signed / 10:
+        return values, f"Read {values.name!r} without its unit, %."
+    fractions = values[had_sign].map(lambda value: float(f"{value / 100:.15g}"))
+    return values.mask(had_sign, fractions), f"Read {values.name!r} as fractions: 10% is 0.1."
+
+
+def _labels(numbers: pd.Series) -> pd.Series:
+    return numbers.astype(str).str.removesuffix(".0")
 
 
 def numbers(frame: pd.DataFrame) -> NDArray:
@@ -109,8 +163,3 @@ def _is_stored_number(cells: pd.Series) -> NDArray:
 def _trimmed(cells: pd.Series) -> pd.Series:
     text = cells.astype("string").str.strip(_SPACES + "\t\n")
     return text.str.replace("−", "-")
-
-
-def _narrowed(column: pd.Series) -> pd.Series:
-    """Booleans stay booleans; with gaps they become 0, 1 and NaN."""
-    return column.astype(bool if column.notna().all() else float)

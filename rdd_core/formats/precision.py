@@ -1,4 +1,4 @@
-"""Designs are held in single precision. These functions give their values back as written."""
+"""Shapes are held in single precision. These functions give their values back as written."""
 
 from collections.abc import Iterable
 

@@ -9,14 +9,17 @@ import re
 import tokenize
 import warnings
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from rdd_core.errors import InputError
-from rdd_core.formats.cells import decimal_mark, typed
-from rdd_core.formats.files import Upload, open_zip
+from rdd_core.formats.cells import Kind, typed
+from rdd_core.formats.files import Upload
+from rdd_core.formats.layout import Layout, find_layout
+from rdd_core.formats.workbook import largest_sheet
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
@@ -26,9 +29,11 @@ SUFFIXES = (".csv", ".tsv", ".txt", *BINARY_SUFFIXES)
 _UNREAD_SUFFIXES = (".xls", ".ods", ".numbers")
 ANY_SUFFIX = (*SUFFIXES, *_UNREAD_SUFFIXES)
 
+Kinds = Mapping[str, Kind]
+"""What the user has said of some columns, by their names in any letter case."""
+
 _HEAD_ROWS = 100  # the header, the separator and the decimal mark show within these
 _COMMA_NUMBER = re.compile(r"[+\-−]?[\d.]*,\d+([eE][+-]?\d+)?")
-_LOOKS_NUMERIC = re.compile(r"[+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -49,13 +54,13 @@ class Table:
     truth: tuple[str, str] = ("False", "True")
 
 
-def read_table(upload: Upload) -> Table:
+def read_table(upload: Upload, kinds: Kinds | None = None) -> Table:
     """Read a table, with or without a header, in the format that its extension names."""
     readers = {".xlsx": _excel, ".xlsm": _excel, ".parquet": _parquet, ".npy": _npy}
     if upload.suffix in _UNREAD_SUFFIXES:
         raise InputError(f"{upload.name}: save this spreadsheet as .xlsx or .csv.")
     try:
-        return readers.get(upload.suffix, _delimited)(upload)
+        return readers.get(upload.suffix, _delimited)(upload, kinds or {})
     except InputError as error:
         if str(error).startswith(upload.name):
             raise
@@ -69,7 +74,7 @@ def read_cells(upload: Upload) -> pd.DataFrame:
         header = [list(table.frame.columns)] if table.has_header else []
         cells = pd.DataFrame(header + table.frame.to_numpy(object).tolist(), dtype=object)
     elif upload.suffix in BINARY_SUFFIXES:
-        cells, _ = _largest_sheet(upload)
+        cells, _ = largest_sheet(upload, _check_shape)
     else:
         text = upload.text()
         separator = _separator("\n".join(text[:20_000].split("\n")[:30]))
@@ -83,10 +88,10 @@ def read_cells(upload: Upload) -> pd.DataFrame:
     return cells.mask(cells.isna(), "").set_axis(cells.index + 1)
 
 
-def from_frame(frame: pd.DataFrame) -> Table:
+def from_frame(frame: pd.DataFrame, kinds: Kinds | None = None) -> Table:
     """A table that is in memory already. Its rows are numbered from 1."""
     _check_shape(*frame.shape)
-    return _tidy(frame, _Layout(list(map(str, frame.columns))))
+    return _tidy(frame, Layout(list(map(str, frame.columns))), kinds or {})
 
 
 def column_key(name: str) -> str:
@@ -109,7 +114,7 @@ def find_column(frame: pd.DataFrame, name: str) -> str:
     raise InputError(f"No column {name!r}; the table has {', '.join(map(repr, nearest))}{more}.")
 
 
-def _delimited(upload: Upload) -> Table:
+def _delimited(upload: Upload, kinds: Kinds) -> Table:
     text = upload.text()
     _check_shape(text.count("\n"), 0)
     sample = "\n".join(text[:20_000].split("\n")[:30])
@@ -125,9 +130,13 @@ def _delimited(upload: Upload) -> Table:
             head[:first] = [[" ".join(row)] if len(row) > usual else row for row in head[:first]]
         width = max(map(len, head), default=0)
         _check_shape(text.count("\n"), width)
-        layout = _layout(pd.DataFrame([row + [""] * (width - len(row)) for row in head]))
+        layout = find_layout(pd.DataFrame([row + [""] * (width - len(row)) for row in head]))
         if layout.mark is None and separator == ";" and re.search(r"\d,\d", sample):
             layout = replace(layout, mark=",")  # the reason that the file has semicolons
+        # The parser would lose the zeros of 0012, and with decimal commas 1.234 may be a whole
+        # number. Such tables are read as text, and `typed` decides by column.
+        is_padded = re.search(rf'[\n{separator}] *"?0[0-9]', "\n" + text)
+        as_text = layout.mark == "," or is_padded or Kind.CODES in kinds.values()
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = pd.read_csv(
                 io.BytesIO(text.encode()),
@@ -138,13 +147,12 @@ def _delimited(upload: Upload) -> Table:
                 skipinitialspace=True,
                 keep_default_na=False,
                 na_values=[""],
-                # With decimal commas, 1.234 may be a whole number: `typed` decides by column.
-                dtype="string" if layout.mark == "," else None,
+                dtype="string" if as_text else None,
             )
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).rpartition("error: ")[2].strip()
         raise InputError(f"not a regular table ({cause}); check separators and quotes") from None
-    table = _tidy(body, layout)
+    table = _tidy(body, layout, kinds)
     if any(kind.kind == "b" for kind in table.frame.dtypes):
         no, yes = (re.search(rf"(?i)\b{word}\b", text) for word in table.truth)
         return replace(table, truth=(no[0] if no else "False", yes[0] if yes else "True"))
@@ -167,46 +175,15 @@ def _separator(sample: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _excel(upload: Upload) -> Table:
-    grid, notes = _largest_sheet(upload)
-    layout = _layout(grid.head(_HEAD_ROWS))
+def _excel(upload: Upload, kinds: Kinds) -> Table:
+    grid, notes = largest_sheet(upload, _check_shape)
+    layout = find_layout(grid.head(_HEAD_ROWS))
     body = grid.iloc[layout.start :]
-    table = _tidy(body.mask(body == "").infer_objects(), layout)
+    table = _tidy(body.mask(body == "").infer_objects(), layout, kinds)
     return replace(table, truth=("FALSE", "TRUE"), notes=(*notes, *table.notes))
 
 
-def _largest_sheet(upload: Upload) -> tuple[pd.DataFrame, list[str]]:
-    """Its cells, and a note if other sheets were passed over."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    _check_sheet_sizes(upload)
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(upload.data))
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
-        ]
-    except CalamineError:
-        raise InputError("damaged, or not an Excel workbook") from None
-    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    _check_shape(sheet.height, sheet.width)
-    grid = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
-    has_others = sum(other.height > 0 for other in sheets) > 1
-    return grid, [f"Read the largest sheet, {sheet.name!r}."] if has_others else []
-
-
-def _check_sheet_sizes(upload: Upload) -> None:
-    """Refuse by each sheet's declared last cell: loading allocates all the cells before it."""
-    with open_zip(upload) as archive:
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/"):
-                with archive.open(name) as sheet:
-                    last = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-                if last:
-                    width = sum((c - 64) * 26**i for i, c in enumerate(reversed(last[1])))
-                    _check_shape(int(last[2]), width)
-
-
-def _parquet(upload: Upload) -> Table:
+def _parquet(upload: Upload, kinds: Kinds) -> Table:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -216,10 +193,10 @@ def _parquet(upload: Upload) -> Table:
         frame = file.read().to_pandas(ignore_metadata=True)
     except (pa.ArrowException, OSError, json.JSONDecodeError, UnicodeDecodeError):
         raise InputError("damaged, or not a Parquet file") from None
-    return from_frame(frame.drop(columns="__index_level_0__", errors="ignore"))
+    return from_frame(frame.drop(columns="__index_level_0__", errors="ignore"), kinds)
 
 
-def _npy(upload: Upload) -> Table:
+def _npy(upload: Upload, kinds: Kinds) -> Table:
     try:
         array = np.lib.format.read_array(io.BytesIO(upload.data), allow_pickle=False)
     except (ValueError, MemoryError, SyntaxError, TypeError, tokenize.TokenError):
@@ -228,11 +205,11 @@ def _npy(upload: Upload) -> Table:
         raise InputError(f"holds {array.size} values of type {array.dtype}; save numbers")
     if array.dtype.names:
         _check_shape(array.size, len(array.dtype.names))
-        return _tidy(pd.DataFrame(array.ravel()), _Layout(list(array.dtype.names)))
+        return _tidy(pd.DataFrame(array.ravel()), Layout(list(array.dtype.names)), kinds)
     rows = np.atleast_2d(array)
     rows = rows.reshape(len(rows), -1)
     _check_shape(*rows.shape)
-    return _tidy(pd.DataFrame(rows.astype(float)), _Layout(None))
+    return _tidy(pd.DataFrame(rows.astype(float)), Layout(None), kinds)
 
 
 def _check_shape(rows: int, columns: int) -> None:
@@ -245,53 +222,18 @@ def _check_shape(rows: int, columns: int) -> None:
             raise InputError(f"{count:,} {what}; the limit is {limit:,}")
 
 
-@dataclass(frozen=True)
-class _Layout:
-    header: list[str] | None
-    start: int = 0  # rows above the first row of data
-    title_rows: int = 0
-    mark: str | None = None  # the decimal mark, if the first rows show it
-    has_row_index: bool = False  # an untitled first column of whole numbers
-
-
-def _layout(head: pd.DataFrame) -> _Layout:
-    """Find the header: the fullest row above the first row that is about as numeric as any."""
-    cells = head.fillna("").astype(str).map(str.strip)
-    filled = (cells != "").sum(axis=1).to_numpy()
-    if not filled.any():
-        raise InputError("no rows")
-    numeric = cells.map(lambda cell: bool(_LOOKS_NUMERIC.fullmatch(cell))).sum(axis=1).to_numpy()
-    full = filled > filled.max() / 2
-    data = full & (numeric > numeric.max() / 2)
-    first = int(data.argmax()) if data.any() else int(full.argmax()) + 1
-
-    # Column numbers, as pandas writes them for an array, are a header too.
-    counting = [cell.removesuffix(".0") for cell in cells.iloc[min(first, len(cells) - 1)] if cell]
-    if len(counting) > 2 and counting == [str(i) for i in range(len(counting))]:
-        header, start = None, first + 1
-    elif full[:first].any() or filled[:first].max(initial=0) >= max(2, filled.max() / 2):
-        row = first - 1 - int(filled[:first][::-1].argmax())
-        while row and filled[row - 1] == filled[row] and not numeric[row - 1]:
-            row -= 1  # the lower one holds units, or is a row of data with few numbers
-        header, start = list(cells.iloc[row]), row + 1
-    else:
-        header, start = None, first
-    titled = header is not None or start > first
-    titles = np.count_nonzero(filled[: start - titled])
-    labels = cells.iloc[start:, 0]
-    has_row_index = (
-        titled and not cells.iat[start - 1, 0] and labels.str.fullmatch(r"\d*(\.0)?").all()
-    )
-    mark = decimal_mark(pd.Series(head.iloc[start:].to_numpy().ravel()))
-    return _Layout(header, start, int(titles), mark, bool(has_row_index))
-
-
-def _tidy(body: pd.DataFrame, layout: _Layout) -> Table:
+def _tidy(body: pd.DataFrame, layout: Layout, kinds: Kinds) -> Table:
     """Number the rows, name and type the columns, and drop whatever holds no data."""
     body = body.set_axis(pd.RangeIndex(len(body), name="row") + layout.start + 1)
     body = _named(body, layout)
-    frame = pd.concat([typed(column, layout.mark) for _, column in body.items()], axis=1)
+    said = {column_key(name): kind for name, kind in kinds.items() if name not in body}
+    read = {
+        name: typed(cells, layout.mark, kinds.get(name, said.get(column_key(name), Kind.UNKNOWN)))
+        for name, cells in body.items()
+    }
+    frame = pd.concat({name: column for name, (column, _) in read.items()}, axis=1)
     frame, notes = _without_filler(frame)
+    notes += [note for _, note in read.values() if note]
     if frame.empty:
         raise InputError("no rows of data")
     if layout.title_rows:
@@ -299,7 +241,7 @@ def _tidy(body: pd.DataFrame, layout: _Layout) -> Table:
     return Table(frame, tuple(notes), layout.header is not None)
 
 
-def _named(body: pd.DataFrame, layout: _Layout) -> pd.DataFrame:
+def _named(body: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """The columns under their names, without empty margins or a row index written by pandas."""
     used = np.flatnonzero(body.notna().any())
     if not used.size:

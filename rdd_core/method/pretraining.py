@@ -13,7 +13,7 @@ from rdd_core.diffusion import model as models
 from rdd_core.diffusion import training, winners
 from rdd_core.diffusion.model import Model
 from rdd_core.diffusion.winners import WinnerModel
-from rdd_core.domain import Domain
+from rdd_core.domain import Domain, design_tensor
 from rdd_core.errors import unknown
 from rdd_core.runtime import storage, workspace
 from rdd_core.runtime.progress import OnProgress, Progress, part
@@ -65,7 +65,7 @@ def pretrain(
     recipe, began = domain.training.recipes[kind], time.perf_counter()
     steps = steps or recipe.steps
     data = domain.dataset(part(on_progress, 0, 0.02))
-    x = torch.tensor(data.parameters, dtype=torch.float32)
+    x = design_tensor(domain, data.parameters)
     rows, conditioning = domain.training.examples(x.to(device), seed)
     if recipe.parent:
         model = models.load(workspace.model_folder(recipe.parent, kind), device)

@@ -16,7 +16,7 @@ from rdd_core.briefs.editing import with_names
 from rdd_core.briefs.schema import Brief, Limit, Objective
 from rdd_core.domain import Domain, Fidelity
 from rdd_core.domain.datasets import Dataset
-from rdd_core.domain.parts import BriefRules, Training, Verifier
+from rdd_core.domain.parts import BriefRules, Recipe, Training, Verifier
 from rdd_core.errors import InputError, unknown
 from rdd_core.fields import Field, fill_in
 from rdd_core.formats.tabular import column_key
@@ -25,7 +25,6 @@ from rdd_core.own_data.outputs import GUARDS, PREDICTION, SETTINGS, UserData
 from rdd_core.own_data.predictors import Predictors
 from rdd_core.own_data.store import TABLE, Card, Data
 from rdd_core.own_data.table import TableDesigns
-from rdd_core.runtime import storage
 from rdd_core.runtime.progress import OnProgress, silent
 
 if TYPE_CHECKING:
@@ -71,13 +70,14 @@ class OwnDomain(Domain):
     def evaluate(
         self, x: Tensor, brief: Brief, wanted: Collection[str], fidelity: Fidelity
     ) -> dict[str, Tensor]:
-        predicted = self.own_data.metrics.keys() & set(wanted)
+        own = self.own_data
+        predicted = {name for name in wanted if name in own.metrics or own.formula(name)}
         found = self.base.evaluate(x, brief, set(wanted) - predicted, fidelity)
         return found | self.own_data.evaluate(x, brief, predicted, fidelity)
 
     def cost(self, brief: Brief, wanted: Collection[str], fidelity: Fidelity) -> float:
-        outputs = [name for name in wanted if name in self.own_data.outputs]
-        physics = self.base.cost(brief, set(wanted) - set(outputs), fidelity)
+        outputs = {name for column in wanted for name in self.own_data.outputs_in(column)}
+        physics = self.base.cost(brief, set(wanted) - outputs, fidelity)
         return physics + self.own_data.cost(outputs)
 
     def signature(self, x: Tensor) -> Tensor:
@@ -151,22 +151,30 @@ class _OwnRules(BriefRules):
         return self._base.scope(brief)
 
     def _spelling(self, name: str) -> str:
-        """What the domain calls the column that the user means."""
+        """What the domain calls the column or the formula that the user means."""
         if name in self._names:
             return name
         alike = [each for each in self._names if column_key(each) == column_key(name)]
-        return alike[0] if len(alike) == 1 else name
+        if len(alike) == 1:
+            return alike[0]
+        formula = self._own.formula(name)
+        return formula.text if formula else name
 
 
 class _OwnTraining(Training):
     """The base domain's training, with the outputs as more conditioning."""
 
     def __init__(self, base: Domain, own: UserData) -> None:
-        self._base, self._own = base.training, own
-        self.recipes, self.context = self._base.recipes, self._base.context
-        if not own.tabulated:
-            kind, recipe = next(iter(self.recipes.items()))
-            self.recipes = {kind: replace(recipe, steps=_ADAPTING_STEPS, parent=base.name)}
+        self._base, self._own, self._parent = base.training, own, base.name
+        self.context = self._base.context
+
+    @property
+    def recipes(self) -> Mapping[str, Recipe]:  # type: ignore[override]
+        """A table's recipe depends on its rows, which are read only when they are needed."""
+        if self._own.tabulated:
+            return self._base.recipes
+        kind, recipe = next(iter(self._base.recipes.items()))
+        return {kind: replace(recipe, steps=_ADAPTING_STEPS, parent=self._parent)}
 
     def examples(self, x: Tensor, seed: int) -> tuple[Tensor, dict[str, Tensor]]:
         rows, given = self._base.examples(x, seed)
@@ -211,7 +219,7 @@ def in_own_terms(brief: Brief, data: Data) -> Brief:
 
 @functools.lru_cache(maxsize=16)
 def _stored(name: str, card: Path, modified: int) -> OwnDomain:
-    return OwnDomain(name, Card.parse(storage.read_record(card)))
+    return OwnDomain(name, store.read_card(name))
 
 
 @functools.lru_cache(maxsize=16)

@@ -1,8 +1,8 @@
-"""From a user's table to `Data`: what each column is, which rows can be used, and their groups."""
+"""From a user's table to `Data`: which rows and values can be used, and their groups."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,78 +12,50 @@ from rdd_core.errors import InputError
 from rdd_core.formats.cells import bad_cells, numbers
 from rdd_core.formats.tabular import Table, column_key, find_column
 from rdd_core.own_data import columns as kinds
-from rdd_core.own_data.columns import MAX_CHOICES, Column
+from rdd_core.own_data import doubts
+from rdd_core.own_data.columns import Column
+from rdd_core.own_data.doubts import LARGEST
+from rdd_core.own_data.groups import shared_shapes
+from rdd_core.own_data.roles import (
+    EXTRAPOLATION,
+    ODD_MIX,
+    PREDICTED,
+    READING,
+    SAFETY,
+    UNCERTAINTY,
+    Roles,
+    design_columns,
+    guessed_columns,
+    named_in,
+)
 from rdd_core.own_data.store import TABLE, Card, Data, Rows
+from rdd_core.own_data.ties import find_ties
 from rdd_core.problems.problem import RESERVED_COLUMNS
 
 MIN_ROWS = 10
 MAX_DESIGN_COLUMNS = 256
 MAX_OUTPUTS = 32
-EXTRAPOLATION, SAFETY, UNCERTAINTY = "extrapolation", "safety_margin", "_uncertainty"
 
-_LARGEST = 1e30  # designs are single precision, and get squared
-_MIN_GROUPS = 8
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|median|min|max):?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Roles:
-    """What the columns are for, by name in any letter case.
-
-    Attributes:
-        design: by default all the others, but for labels and row numbers.
-        categories: columns of numbers that are codes rather than amounts.
-        ranges: where a design column may go, if not just where it has been.
-        group: rows that share this column's value are held out together.
-        unmeasured: a simulator will give the outputs, so the data need not hold them.
-    """
-
-    outputs: Sequence[str] = ()
-    design: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    categories: Sequence[str] = ()
-    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    group: str | None = None
-    unmeasured: bool = False
-
-
 def from_table(title: str, table: Table, roles: Roles) -> Data:
+    """The data in a table that was read with `roles.kinds`."""
     frame, totals = _without_totals(table.frame)
-    notes = [*table.notes, *totals]
     values = output_values(frame, roles)
-    group = [find_column(frame, roles.group)] if roles.group else []
-    design = [find_column(frame, name) for name in roles.design]
-    if both := set(design) & set(values):
-        raise InputError(f"{both.pop()!r} cannot be both a design column and an output.")
-    if not design:
-        others = {*values, *group, *(find_column(frame, name) for name in roles.ignore)}
-        unfit = {n: why for n in frame if n not in others and (why := unfit_reason(frame[n]))}
-        notes += [f"Left out column {name!r}: {why}." for name, why in unfit.items()]
-        design = [name for name in frame if name not in others and name not in unfit]
-    design = [name for name in frame if name in design]
+    design, left_out = design_columns(frame, list(values), roles)
     if not 0 < len(design) <= MAX_DESIGN_COLUMNS:
-        raise InputError(
-            f"{title} has {len(design)} design columns; there can be 1 to {MAX_DESIGN_COLUMNS}."
-        )
-    coded = {find_column(frame, name) for name in roles.categories}
-    columns = [
-        kinds.choice(name, frame[name], table.truth)
-        if name in coded or kinds.is_choice(frame[name])
-        else Column(name, "number", 0, 0)
-        for name in design
-    ]
-    for column in columns:
-        if len(column.labels) > MAX_CHOICES:
-            raise InputError(
-                f"Column {column.name!r} has {len(column.labels):,} categories; the limit is "
-                f"{MAX_CHOICES}. Leave it out."
-            )
-    _, usable, dropped = designs_in(frame, columns)
+        count = f"{title} has {len(design)} design columns; there can be 1 to {MAX_DESIGN_COLUMNS}."
+        raise InputError(" ".join([count, *left_out[:3]]))
+    columns = guessed_columns(frame[design], table.truth, roles)
+    x, usable, dropped = designs_in(frame, columns)
+    kept = [find_column(frame.assign(**values), name) for name in roles.keep]
+    usable[usable], doubted = _plausible(x, columns, frame.index[usable], kept)
     if usable.sum() < MIN_ROWS:
-        raise too_few(title, int(usable.sum()), dropped)
+        raise too_few(title, int(usable.sum()), [*dropped, *doubted])
     frame, values = frame[usable], values[usable]  # a dropped row must leave no category behind
     columns = [kinds.choice(c.name, frame[c.name], table.truth) if c.labels else c for c in columns]
-    x = designs_in(frame, columns)[0]
+    x, notes = designs_in(frame, columns)[0], [*table.notes, *totals, *left_out]
     for column, cells in zip(columns, x.T, strict=True):
         if lone := [repr(v) for code, v in enumerate(column.labels) if (cells == code).sum() == 1]:
             notes.append(f"Check the spelling: only one row has {column.name} {' or '.join(lone)}.")
@@ -94,33 +66,72 @@ def from_table(title: str, table: Table, roles: Roles) -> Data:
     ]
     if all(column.low == column.high for column in columns):
         raise InputError(f"No design column of {title} varies, so there is nothing to choose.")
-    if group:
-        groups = pd.factorize(frame[group[0]], use_na_sentinel=False)[0]
-        notes.append(f"Rows with the same {group[0]} are held out together.")
+    if roles.group:
+        group = find_column(frame, roles.group)
+        groups = pd.factorize(frame[group], use_na_sentinel=False)[0]
+        notes.append(f"Rows with the same {group} are held out together.")
     else:
         groups, varied = shared_shapes(x)
         if varied is not None:
             notes.append(f"Rows that differ only in {design[varied]} are held out together.")
     notes += [
         *dropped,
+        *doubted,
         f"Design columns: {'; '.join(f'{c.name} ({c.describe()})' for c in columns)}.",
     ]
     card = Card(TABLE, title, tuple(columns), (), {}, {}, tuple(notes))
-    return assemble(card, x, values, groups, roles.unmeasured)
+    data = assemble(card, x, values, groups, roles)
+    ties = find_ties(data.card.columns, x)
+    said = [f"The columns are tied: {'; '.join(tie.describe() for tie in ties)}."] if ties else []
+    return replace(data, card=replace(data.card, ties=ties, notes=(*data.card.notes, *said)))
 
 
-def unfit_reason(cells: pd.Series) -> str:
-    """Why a column is no design variable unless the user says so; empty if it is one."""
-    filled = cells.dropna()
-    if len(filled) < len(cells) / 2:
-        return "it is mostly empty"
-    if cells.dtype.kind in "mM":
-        return "it holds dates or times"
-    if kinds.is_choice(cells):
-        many = filled.nunique() > min(MAX_CHOICES, max(len(filled) / 2, 2))
-        return "it holds names rather than categories" if many else ""
-    counts = cells.dtype.kind == "i" and cells.iloc[0] in (0, 1) and (np.diff(cells) == 1).all()
-    return "it numbers the rows" if counts else ""
+def _plausible(
+    x: NDArray, columns: Sequence[Column], rows: pd.Index, kept: Collection[str]
+) -> tuple[NDArray, list[str]]:
+    """(n,) the designs with no sentinel or wild value in them, and notes on the others."""
+    is_plausible, notes = np.ones(len(x), bool), []
+    for column, cells in zip(columns, x.T, strict=True):
+        if column.labels or column.name in kept:
+            continue
+        marked = doubts.sentinels(cells, is_output=False)
+        wild = doubts.wild(np.where(marked, np.nan, cells))
+        for found in (found for found in (marked, wild) if found.any()):
+            notes.append(doubts.describe(column.name, cells[found], rows[found], found is marked))
+            is_plausible &= ~found
+    return is_plausible, notes
+
+
+def screen_outputs(
+    x: NDArray,
+    y: NDArray,
+    names: Sequence[str],
+    kept: Collection[str],
+    ratio: float = doubts.TYPED,
+    first: int = 0,
+) -> Rows:
+    """Rows with their sentinels and wild values set aside. A sentinel marks its row as failed.
+
+    Args:
+        y: (first + n, outputs) earlier values to judge by, and then those of the (n, d) designs.
+    """
+    marked, wild = ~(abs(y) < LARGEST) & ~np.isnan(y), np.zeros(y.shape, bool)
+    for index in (index for index, name in enumerate(names) if name not in kept):
+        marked[:, index] |= doubts.sentinels(y[:, index])
+        wild[:, index] = doubts.wild(np.where(marked[:, index], np.nan, y[:, index]), ratio)
+    y, failed, odd = y[first:], marked[first:].any(1), (marked | wild)[first:]
+    groups = np.zeros(len(x), np.int64)
+    return Rows(x, np.where(odd, np.nan, y), groups, failed, np.where(odd, y, np.nan))
+
+
+def doubt_notes(rows: Rows, names: Sequence[str], numbers_in_file: pd.Index) -> list[str]:
+    """Sentences that name the values which `screen_outputs` set aside."""
+    return [
+        doubts.describe(name, values[found], numbers_in_file[found], is_sentinel)
+        for name, values in zip(names, rows.doubted.T, strict=True)
+        for is_sentinel in (True, False)
+        if (found := ~np.isnan(values) & (rows.failed == is_sentinel)).any()
+    ]
 
 
 def output_values(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
@@ -141,7 +152,7 @@ def designs_in(
 ) -> tuple[NDArray, NDArray, list[str]]:
     """(m, d) designs; (n,) which rows they are; and a note on the others, if there are any."""
     x = np.column_stack([column.coded(frame[column.name]) for column in columns])
-    bad = ~(abs(x) < _LARGEST)
+    bad = ~(abs(x) < LARGEST)
     usable, causes = bad.sum(1) == 0, []
     for row in np.flatnonzero(~usable)[:3]:
         name = columns[bad[row].argmax()].name
@@ -168,15 +179,16 @@ def assemble(
     x: NDArray,
     values: pd.DataFrame,
     groups: NDArray,
-    unmeasured: bool,
+    roles: Roles,
     taken: Collection[str] = (),
 ) -> Data:
     """The data with its outputs checked, under names that clash with nothing in a run's table."""
-    y, notes = numbers(values), list(card.notes)
-    y[~(abs(y) < _LARGEST)] = np.nan
-    for name, column in zip(values, y.T, strict=True):
+    y, unmeasured, kept = numbers(values), roles.unmeasured, named_in(roles.keep, values)
+    rows = replace(screen_outputs(x, y, list(values), kept), groups=groups.astype(np.int64))
+    notes = [*card.notes, *doubt_notes(rows, list(values), values.index)]
+    for name, cells, column in zip(values, y.T, rows.values.T, strict=True):
         known = column[np.isfinite(column)]
-        cause = next(iter(bad_cells(values[[name]][np.isnan(column)].head(1)).items()), None)
+        cause = next(iter(bad_cells(values[[name]][np.isnan(cells)].head(1)).items()), None)
         example = f" (in row {cause[0]}, {cause[1]})" if cause else ""
         if not unmeasured and len(known) < MIN_ROWS:
             raise InputError(
@@ -184,11 +196,10 @@ def assemble(
             )
         if not unmeasured and known.min() == known.max():
             raise InputError(f"{name!r} is {known[0]:g} in every row: there is nothing to learn.")
-        if 0 < len(known) < len(column):
-            count = len(column) - len(known)
+        if len(known) and (count := np.isnan(cells).sum()):
             notes.append(f"Left {count:,} of the rows out of the fit of {name}{example}.")
-    reserved = {*taken, *RESERVED_COLUMNS, EXTRAPOLATION, SAFETY}
-    reserved |= {f"{name}{UNCERTAINTY}" for name in values}
+    reserved = {*taken, *RESERVED_COLUMNS, EXTRAPOLATION, SAFETY, ODD_MIX}
+    reserved |= {name + end for name in values for end in (UNCERTAINTY, PREDICTED, READING)}
     own = [*values, *(c.name for c in card.columns if card.kind == TABLE)]
     renamed = {name: f"{name}_data" for name in own if name in reserved}
     if clash := set(renamed.values()) & set(own):
@@ -198,68 +209,12 @@ def assemble(
     card = replace(
         card,
         columns=tuple(columns) if card.kind == TABLE else card.columns,
-        outputs=_output_ranges([renamed.get(name, name) for name in values], y),
+        outputs=output_ranges([renamed.get(name, name) for name in values], rows.values),
+        kept=tuple(sorted(renamed.get(name, name) for name in kept)),
         renamed=renamed,
         notes=(f"{len(x):,} designs from {card.title}.", *notes),
     )
-    return Data(card, Rows(x, y, groups.astype(np.int64), np.zeros(len(x), bool)))
-
-
-def extend(data: Data, x: NDArray, y: NDArray, failed: NDArray, notes: Sequence[str]) -> Data:
-    """The data with more results. Columns widen to take them in."""
-    old = data.rows
-    groups = old.groups.max() + 1 + _row_ids(_hashes(x).sum(1))
-    more = x, y, groups, failed
-    rows = Rows(*(np.concatenate(pair) for pair in zip(vars(old).values(), more, strict=True)))
-    columns = tuple(
-        replace(c, low=float(cells.min(initial=c.low)), high=float(cells.max(initial=c.high)))
-        for c, cells in zip(data.card.columns, x.T, strict=True)
-    )
-    outputs = _output_ranges([c.name for c in data.card.outputs], rows.values)
-    card = replace(data.card, columns=columns, outputs=outputs, notes=(*data.card.notes, *notes))
     return Data(card, rows)
-
-
-def with_results(data: Data, title: str, table: Table) -> Data:
-    """The data and a table of candidates whose outputs have been filled in."""
-    card = data.card
-    frame = named_as(card, table.frame, [*card.columns, *card.outputs])
-    x, usable, dropped = designs_in(frame, card.columns)
-    y = numbers(frame[[c.name for c in card.outputs]])[usable]
-    blank = np.isnan(y).all(1)
-    if blank.all():
-        names = ", ".join(c.name for c in card.outputs)
-        raise InputError(" ".join([f"{title} has no results: fill in {names}.", *dropped]))
-    known = _hashes(np.hstack([data.rows.designs, data.rows.values])).sum(1)
-    new = ~blank & ~np.isin(_hashes(np.hstack([x, y])).sum(1), known)
-    if not new.any():
-        raise InputError(f"Every result in {title} is in the data already.")
-    note = f"Added {new.sum():,} results from {title}"
-    if blank.any():
-        note += f"; {blank.sum():,} rows had none"
-    if (repeated := ~blank & ~new).any():
-        note += f"; {repeated.sum():,} were known"
-    return extend(data, x[new], y[new], np.zeros(new.sum(), bool), [f"{note}.", *dropped])
-
-
-def named_as(card: Card, frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
-    """These columns of a later file, which may have the user's names or ours."""
-    frame = frame.rename(columns=lambda name: name.removeprefix("'"))
-    names = [c.name if c.name in frame else card.original.get(c.name, c.name) for c in columns]
-    found = frame[[find_column(frame, name) for name in names]]
-    return found.set_axis([column.name for column in columns], axis=1)
-
-
-def shared_shapes(x: NDArray) -> tuple[NDArray, int | None]:
-    """(n,) groups of equal rows; or of rows equal but for one column, such as speed, and it."""
-    hashes = _hashes(x)
-    whole = hashes.sum(1)
-    counts = np.array([len(pd.unique(whole - column)) for column in hashes.T], float)
-    counts[counts < _MIN_GROUPS] = np.inf
-    varied = int(counts.argmin())
-    if counts[varied] > 0.7 * len(pd.unique(whole)):
-        return _row_ids(whole), None
-    return _row_ids(whole - hashes[:, varied]), varied
 
 
 def _without_totals(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -273,17 +228,7 @@ def _without_totals(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return frame.drop(index=rows), [f"Dropped row {row}, which sums up the others." for row in rows]
 
 
-def _hashes(x: NDArray) -> NDArray:
-    """(n, d) such that the sum over some columns tells rows apart by those columns."""
-    cells = pd.util.hash_array(x.astype(np.float32).ravel() + 0, categorize=False).reshape(x.shape)
-    return cells * (pd.util.hash_array(np.arange(x.shape[1])) | np.uint64(1))
-
-
-def _row_ids(hashes: NDArray) -> NDArray:
-    return pd.factorize(hashes)[0]
-
-
-def _output_ranges(names: Sequence[str], y: NDArray) -> tuple[Column, ...]:
+def output_ranges(names: Sequence[str], y: NDArray) -> tuple[Column, ...]:
     known = [column[np.isfinite(column)] if np.isfinite(column).any() else [0] for column in y.T]
     return tuple(
         Column(name, "number", float(np.min(values)), float(np.max(values)))
@@ -294,7 +239,7 @@ def _output_ranges(names: Sequence[str], y: NDArray) -> tuple[Column, ...]:
 def _ranged(column: Column, ends: tuple[float, float] | None) -> Column:
     if ends is None:
         return column
-    if column.labels or not -_LARGEST < ends[0] < ends[1] < _LARGEST:
+    if column.labels or not -LARGEST < ends[0] < ends[1] < LARGEST:
         raise InputError(f"A range needs a column of numbers and LOW < HIGH; see {column.name!r}.")
     low, high = (np.ceil(ends[0]), np.floor(ends[1])) if column.kind == "whole" else ends
     if low > high:

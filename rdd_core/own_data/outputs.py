@@ -3,24 +3,29 @@
 import functools
 import json
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 from filelock import FileLock
 from torch import Tensor
 
+from rdd_core.briefs.formulas import Formula, has_operator, parse_formula
 from rdd_core.briefs.schema import Brief, Limit, Objective
 from rdd_core.domain import Fidelity
 from rdd_core.domain.datasets import Dataset
 from rdd_core.domain.parts import OwnData
+from rdd_core.errors import InputError
 from rdd_core.fields import Field, Metric
 from rdd_core.own_data import store
-from rdd_core.own_data.importing import EXTRAPOLATION, SAFETY, UNCERTAINTY
 from rdd_core.own_data.predictors import Predictors, fit, fit_folder
+from rdd_core.own_data.projection import EXACT
+from rdd_core.own_data.roles import EXTRAPOLATION, ODD_MIX, SAFETY, UNCERTAINTY
 from rdd_core.own_data.store import TABLE, Card, Data
+from rdd_core.own_data.ties import Proportions
 from rdd_core.runtime.progress import OnProgress, silent
 
 PREDICTION = "prediction from your data"
@@ -35,6 +40,7 @@ SETTINGS = {
 }
 _REMEDIES = {
     EXTRAPOLATION: f"No rows lie near there: add some, or raise the limit on {EXTRAPOLATION}.",
+    ODD_MIX: f"No row has such proportions: add some, or raise the limit on {ODD_MIX}.",
     SAFETY: "The predictions are too uncertain to be sure of the limits: add rows, or lower the "
     "setting called caution.",
 }
@@ -51,6 +57,11 @@ class UserData(OwnData):
         self.guards = _REMEDIES if self.outputs else {}
         self.tabulated = card.kind == TABLE
         self.choices = {column.name: column.labels for column in card.columns if column.labels}
+        self.booleans = tuple(column.name for column in card.columns if column.is_boolean)
+        self.ties = tuple(tie.limit for tie in card.ties)
+        self._mixes = [tie.parts for tie in card.ties if tie.parts]
+        self.ties += (Limit(metric=ODD_MIX, max=0),) if self._mixes else ()
+        self._formulas: dict[str, Formula] = {}
 
     @functools.cached_property
     def data(self) -> Data:
@@ -79,11 +90,59 @@ class UserData(OwnData):
         present = [column for column in self.card.columns if column.name in table]
         return table.assign(**{c.name: c.written(table[c.name]) for c in present})
 
+    def formula(self, column: str) -> Formula | None:
+        if not self.tabulated or column in self.metrics or not has_operator(column):
+            return None
+        if column not in self._formulas:
+            names = [*self.outputs, *(each.name for each in self.card.columns)]
+            if column in names:
+                return None
+            formula = parse_formula(column, [*names, *self.card.renamed])
+            if categories := self.choices.keys() & set(formula.names):
+                raise InputError(f"{categories.pop()} is a category, and cannot be in a formula.")
+            self._formulas[column] = formula.renamed(self.card.renamed)
+        return self._formulas[column]
+
+    def derive(
+        self, x: Tensor, outputs: Mapping[str, Tensor], brief: Brief, columns: Collection[str]
+    ) -> dict[str, Tensor]:
+        found = {}
+        for column in columns:
+            if formula := self.formula(column):
+                value = formula.value(self._design_columns(x) | dict(outputs))
+                ends = [(k.min, k.max) for k in brief.limits if k.metric == column]
+                for level in (level for pair in ends for level in pair if level is not None):
+                    value = value.masked_fill(
+                        (value - level).abs() <= EXACT * (abs(level) or 1), level
+                    )
+                found[column] = value
+        return found
+
+    def outputs_in(self, column: str) -> list[str]:
+        """The outputs that a column or a formula depends on."""
+        formula = self.formula(column)
+        names = formula.names if formula else (column, column.removesuffix(UNCERTAINTY))
+        return [name for name in self.outputs if name in names]
+
+    def _design_columns(self, x: Tensor) -> dict[str, Tensor]:
+        return dict(zip((column.name for column in self.card.columns), x.T, strict=True))
+
+    def warnings(self) -> list[str]:
+        """On the values that are left out, and on predictions that cannot be trusted."""
+        warnings = []
+        for name, values in zip(self.outputs, self.data.rows.doubted.T, strict=True):
+            if len(odd := values[~np.isnan(values)]):
+                warnings.append(
+                    f"{len(odd):,} of the values of {name}, such as {odd[-1]:.10g}, "
+                    f"{'is' if len(odd) == 1 else 'are'} left out as doubtful."
+                )
+        return warnings + self.predictors().warnings()
+
     def provenance(self) -> dict[str, Any]:
         predictors = self.predictors()
         notes = [*self.card.notes, *predictors.notes()]
         card = json.loads(json.dumps(asdict(self.card)))  # as a stored run will read it back
-        return {"data": card, "notes": notes, "warnings": predictors.warnings()}
+        return {"data": card, "notes": notes, "warnings": self.warnings()}
 
     @functools.cached_property
     def metrics(self) -> dict[str, Metric]:
@@ -97,31 +156,71 @@ class UserData(OwnData):
             metrics[EXTRAPOLATION] = Metric("Distance from the data", "usual gaps", margin=0.01)
             label = "Room for uncertainty in the limits"
             metrics[SAFETY] = Metric(label, "ranges", source=PREDICTION)
+        if self._mixes:
+            metrics[ODD_MIX] = Metric("Proportions beyond those of the data", "ranges")
         return metrics
 
     @property
     def reported(self) -> tuple[str, ...]:
         """The metrics that every result shows."""
-        return tuple(name for name in self.metrics if name != SAFETY)
+        return tuple(name for name in self.metrics if name not in (SAFETY, ODD_MIX))
 
     def evaluate(
         self, x: Tensor, brief: Brief, wanted: Collection[str], fidelity: Fidelity
     ) -> dict[str, Tensor]:
-        """Predict some of `metrics`. Final figures are plain; those that guide are pessimistic."""
+        """Predict some of `metrics`, and work out formulas.
+
+        Final figures are plain; those that guide are pessimistic.
+        """
+        limits = [k for k in brief.limits if SAFETY in wanted and self.is_predicted(k.metric)]
+        needed = {*wanted, *(limit.metric for limit in limits)}
         found: dict[str, Tensor] = {}
-        limits = [limit for limit in brief.limits if limit.metric in self.outputs]
-        needed = {*wanted, *(name.removesuffix(UNCERTAINTY) for name in wanted)}
-        needed |= {limit.metric for limit in limits if SAFETY in wanted}
-        for name in needed.intersection(self.outputs):
+        for name in {name for column in needed for name in self.outputs_in(column)}:
             found[name], found[name + UNCERTAINTY] = self.predictors().predict(name, x)
+        found |= self.derive_with_uncertainty(x, found, brief, needed)
         if EXTRAPOLATION in wanted:
             found[EXTRAPOLATION] = self.predictors().extrapolation(x)
+        if ODD_MIX in wanted:
+            excesses = [each.excess(x.cpu().numpy()[:, at]) for at, each in self._proportions]
+            found[ODD_MIX] = x.new_tensor(np.max([np.zeros(len(x)), *excesses], axis=0))
         if SAFETY in wanted:
             found[SAFETY] = self._safety(x, found, limits, _setting(brief, "caution"))
         for goal in brief.objectives if fidelity is not Fidelity.FINAL else ():
-            if goal.metric in self.outputs and goal.metric in found:
+            if goal.metric + UNCERTAINTY in found:
                 doubt = _setting(brief, "pessimism") * found[goal.metric + UNCERTAINTY]
                 found[goal.metric] = _worsened(found[goal.metric], doubt, goal)
+        return found
+
+    @functools.cached_property
+    def _proportions(self) -> list[tuple[list[int], Proportions]]:
+        """Of each mix, the places of its ingredients. One with a wider range is left free."""
+        designs, found = self.data.rows.designs, []
+        for parts in self._mixes:
+            places = [
+                place
+                for place, (column, cells) in enumerate(
+                    zip(self.card.columns, designs.T, strict=True)
+                )
+                if column.name in parts and cells.min() <= column.low <= column.high <= cells.max()
+            ]
+            found += [(places, Proportions(designs[:, places]))] if len(places) > 1 else []
+        return found
+
+    def is_predicted(self, column: str) -> bool:
+        """Whether the column is an output, or a formula with an output in it."""
+        return column in self.outputs or bool(self.formula(column) and self.outputs_in(column))
+
+    def derive_with_uncertainty(
+        self, x: Tensor, predicted: Mapping[str, Tensor], brief: Brief, columns: Collection[str]
+    ) -> dict[str, Tensor]:
+        """`derive`, with each formula's uncertainty. The outputs' errors are taken as unrelated."""
+        found = self.derive(x, predicted, brief, columns)
+        for column, value in list(found.items()):
+            variance = torch.zeros_like(value)
+            for name in self.outputs_in(column):
+                moved = {**predicted, name: predicted[name] + predicted[name + UNCERTAINTY]}
+                variance += (self.derive(x, moved, brief, [column])[column] - value).square()
+            found[column + UNCERTAINTY] = variance.sqrt()
         return found
 
     def cost(self, outputs: Collection[str]) -> float:
@@ -142,7 +241,7 @@ class UserData(OwnData):
                 room = room.clamp(max=(limit.max - limit.min) / 4)
             for sign, level in ((1, limit.min), (-1, limit.max)):
                 if level is not None:
-                    size = min(abs(level) or math.inf, spans[limit.metric])
+                    size = min(abs(level) or math.inf, spans.get(limit.metric, abs(level) or 1.0))
                     slacks.append((sign * (value - level) - room) / size)
         return torch.stack(slacks).amin(0).asinh().clamp(max=1)
 

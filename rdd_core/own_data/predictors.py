@@ -1,8 +1,8 @@
 """Predicting a design's outputs from the user's rows, and its distance from those rows."""
 
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,17 +16,19 @@ from rdd_core.briefs.schema import parse_brief
 from rdd_core.domain import Fidelity, physics_version
 from rdd_core.errors import InputError
 from rdd_core.own_data import columns
-from rdd_core.own_data.importing import MIN_ROWS
 from rdd_core.own_data.store import Card, Data
 from rdd_core.problems.problem import bind
 from rdd_core.runtime import storage
 from rdd_core.runtime.chunks import in_chunks
 from rdd_core.runtime.progress import OnProgress, Progress
 from rdd_core.runtime.versions import code_version
-from rdd_core.surrogates import predictor
+from rdd_core.surrogates import classifier, predictor
+from rdd_core.surrogates.gaussian import Process
 from rdd_core.surrogates.predictor import Predictor
 
 _ANCHORS = 2048
+SURE = 1.5
+"""The standard deviations by which a design must be on the side where tests work."""
 
 
 @dataclass(frozen=True)
@@ -39,31 +41,48 @@ class Predictors:
     def predict(self, name: str, x: Tensor) -> tuple[Tensor, Tensor]:
         """(n,) an output's values and standard deviations, beside the (n, d) designs."""
         value, spread = self.by_output[name].predict(self._features(x))
-        return value.to(x), spread.to(x)
+        return value.to(x.device), spread.to(x.device)
+
+    def beliefs(self, names: Iterable[str], x: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
+        """`Predictor.belief` of each of these outputs, on the CPU."""
+        features = self._features(x)
+        return {name: self.by_output[name].belief(features) for name in names}
+
+    def expecting(self, x: Tensor) -> "Predictors":
+        """The predictors after a test of a (1, d) design that came out as predicted."""
+        features = self._features(x)
+        later = replace(
+            self, by_output={n: p.expecting(features) for n, p in self.by_output.items()}
+        )
+        vars(later).update(_features=self._features, _edge=self._edge)
+        return later
 
     def extrapolation(self, x: Tensor) -> Tensor:
         """(n,) the distance to the nearest measured row, over the usual gap between rows."""
         anchors, gap = self._anchors
         return _nearest(self._scaled(x), anchors).to(x) / gap
 
-    def clearance(self, x: Tensor) -> Tensor | None:
-        """(n,) negative where a failed call is nearer than any result; None if none failed."""
-        if not self.data.rows.failed.any():
+    def clearance(self, x: Tensor, sure: float = SURE) -> Tensor | None:
+        """(n,) negative where a test may well fail; None if none has failed."""
+        if self._edge is None:
             return None
-        failed = self._scaled(torch.tensor(self.data.rows.designs[self.data.rows.failed]))
-        return _nearest(self._scaled(x), failed).to(x) / self._anchors[1] - self.extrapolation(x)
+        mean, spread = self._edge.predict(self._centred(x))
+        return (mean / spread - sure).to(x)
 
     def notes(self) -> list[str]:
         return [
             f"{name} is predicted by {q['model']}: held-out R² {q['r2']:.3f}, mean error "
             f"{q['errors'][q['model']]:.3g}."
             for name, q in ((name, each.quality) for name, each in self.by_output.items())
+            if q["held_out"]
         ]
 
     def warnings(self) -> list[str]:
         return [
             f"Do not rely on these predictions: the held-out fit of {name} is too poor (R² "
             f"{each.quality['r2']:.2f}). Add rows, or the columns that it depends on."
+            if each.quality["held_out"]
+            else f"Do not rely on these predictions: {name} has too few values to check its fit."
             for name, each in self.by_output.items()
             if each.poor
         ]
@@ -90,14 +109,29 @@ class Predictors:
         gaps = gaps.where(gaps > 1e-5, torch.inf).amin(1).nan_to_num(posinf=1)
         return anchors.float(), float(gaps.quantile(0.95))
 
+    @cached_property
+    def _edge(self) -> Process | None:
+        """Positive where tests work. Of many, it learns from the newest and a sample."""
+        rows = self.data.rows
+        if not rows.failed.any():
+            return None
+        tested = np.flatnonzero(np.isfinite(rows.values).any(1) | rows.failed)
+        older, newest = np.split(tested, [max(len(tested) - classifier.MOST_ROWS // 2, 0)])
+        older = np.random.default_rng(0).permutation(older)[: classifier.MOST_ROWS // 2]
+        chosen = rows[np.concatenate([older, newest])]
+        inputs = self._centred(torch.tensor(chosen.designs))
+        return classifier.classify(inputs, torch.tensor(~chosen.failed))
+
+    def _centred(self, x: Tensor) -> Tensor:
+        """Columns that would have a variance of 1 if they were spread evenly."""
+        return (self._scaled(x).double() - 0.5) * 12**0.5
+
     def _scaled(self, x: Tensor) -> Tensor:
         return columns.scaled(self.data.card.columns, x.cpu())
 
 
-def fit(
-    data: Data, on_progress: OnProgress, cache: Path | None = None, before: Predictors | None = None
-) -> Predictors:
-    """Fit each output, or read its fit from `cache`, or bring that of `before` up to date."""
+def fit(data: Data, on_progress: OnProgress, cache: Path | None = None) -> Predictors:
+    """Fit each output, or read its fit from `cache`. Without one, see `predictor.fit_quickly`."""
     rows, found = data.rows, {}
     for index, (output, values) in enumerate(zip(data.card.outputs, rows.values.T, strict=True)):
         name, known = output.name, np.isfinite(values)
@@ -106,16 +140,15 @@ def fit(
             continue
         x = _feature_map(data.card)(torch.tensor(rows.designs))
         known &= x.isfinite().all(1).numpy()
-        if known.sum() < MIN_ROWS:
-            raise InputError(f"{name} has {known.sum()} values; predicting it takes {MIN_ROWS}.")
+        if not known.any():
+            raise InputError(f"{name} has no values yet, so it cannot be predicted.")
         on_progress(Progress(index / len(data.card.outputs), f"Learning {name} from your data"))
         x, y = x[known], torch.tensor(values[known])
-        if before:
-            found[name] = predictor.updated(before.by_output[name], x, y)
-        else:
-            found[name] = predictor.fit(x, y, rows.groups[known])
         if cache:
+            found[name] = predictor.fit(x, y, rows.groups[known])
             storage.write_folder(cache / str(index), found[name].files())
+        else:
+            found[name] = predictor.fit_quickly(x, y)
     return Predictors(data, found)
 
 

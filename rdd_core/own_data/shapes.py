@@ -16,8 +16,9 @@ from rdd_core.errors import InputError, unknown
 from rdd_core.formats.files import Upload
 from rdd_core.formats.tabular import SUFFIXES, column_key, find_column, read_table
 from rdd_core.own_data import importing
-from rdd_core.own_data.columns import Column
-from rdd_core.own_data.importing import Roles
+from rdd_core.own_data.columns import Column, spelled
+from rdd_core.own_data.groups import shared_shapes
+from rdd_core.own_data.roles import Roles
 from rdd_core.own_data.store import TABLE, Card, Data
 from rdd_core.views import Examples
 
@@ -72,7 +73,7 @@ def as_data(
     held = {domain.parameters[i]: float(np.median(x[:, i])) for i in np.flatnonzero(reset)}
     notes = (*shapes.notes, *importing.dropped_note(len(shapes.dropped), shapes.dropped))
     values = importing.output_values(shapes.values, roles)
-    groups = importing.shared_shapes(x)[0]
+    groups = shared_shapes(x)[0]
     if roles.group:
         labels = shapes.values[find_column(shapes.values, roles.group)]
         groups = pd.factorize(labels, use_na_sentinel=False)[0]
@@ -88,7 +89,12 @@ def as_data(
             objectives=goals or domain.default_brief().objectives, pareto=False, limits=(), name=""
         )
         card = replace(card, hints=hints.content())
-    return importing.assemble(card, x, values, groups, roles.unmeasured, taken)
+    return importing.assemble(card, x, values, groups, roles, taken)
+
+
+def _name_key(name: str) -> str:
+    """A file's name in any case. A spreadsheet drops the zeros of a name such as 0012."""
+    return column_key(name).lstrip("0") or "0" if name.isdecimal() else column_key(name)
 
 
 def _matched(
@@ -98,9 +104,9 @@ def _matched(
     table = read_table(upload)
     frame, best, most = table.frame, np.empty(0, int), 0
     for name in frame:
-        keys = pd.Index([column_key(str(cell)) for cell in frame[name]])
+        keys = pd.Index([_name_key(spelled(cell)) for cell in frame[name]])
         places = {key: place for place, key in enumerate(keys)}
-        found = np.array([max(places.get(column_key(n), -1) for n in each) for each in names])
+        found = np.array([max(places.get(_name_key(n), -1) for n in each) for each in names])
         if (found >= 0).sum() > most:
             best, most, twice = found, int((found >= 0).sum()), keys[keys.duplicated()]
     if not most:

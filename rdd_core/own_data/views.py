@@ -14,10 +14,10 @@ from rdd_core.domain.parameter_views import MARGIN, ParameterViews
 from rdd_core.errors import InputError
 from rdd_core.formats.files import Upload
 from rdd_core.formats.tabular import read_table
-from rdd_core.own_data import importing
+from rdd_core.own_data import importing, results
 from rdd_core.own_data.columns import Column
-from rdd_core.own_data.importing import UNCERTAINTY
 from rdd_core.own_data.outputs import UserData
+from rdd_core.own_data.roles import UNCERTAINTY
 from rdd_core.plots import palette
 from rdd_core.views import Designs, Panel
 
@@ -49,8 +49,8 @@ class TableViews(ParameterViews):
             )
 
     def read(self, upload: Upload) -> Designs:
-        table = read_table(upload)
-        frame = importing.named_as(self.card, table.frame, self.card.columns)
+        table = read_table(upload, self.card.kinds)
+        frame = results.named_as(self.card, table.frame, self.card.columns)
         x, usable, dropped = importing.designs_in(frame, self.card.columns)
         if not len(x):
             raise InputError(" ".join([f"{upload.name} holds no design.", *dropped]))
@@ -63,12 +63,12 @@ class TableViews(ParameterViews):
     def _sweep(
         self, designs: Designs, brief: Brief, name: str, index: int, column: Column
     ) -> Figure:
-        steps = column.snapped(torch.linspace(column.low, column.high, max(25, len(column.labels))))
-        steps, figure = steps.unique(), Figure()
+        steps = column.snapped(np.linspace(column.low, column.high, max(25, len(column.labels))))
+        steps, figure = np.unique(steps), Figure()
         across = [palette.plain(label) for label in column.labels] or steps.tolist()
         for row, (title, design) in enumerate(zip(designs.names, designs.parameters, strict=True)):
-            x = torch.tensor(design).float().repeat(len(steps), 1)
-            x[:, index] = steps
+            x = torch.tensor(design).double().repeat(len(steps), 1)
+            x[:, index] = torch.tensor(steps)
             found = self.own_data.evaluate(x, brief, [name], Fidelity.FINAL)
             figure.add_scatter(
                 x=across,

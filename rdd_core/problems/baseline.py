@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from rdd_core.briefs.loading import brief_from_toml
-from rdd_core.domain import Domain, Fidelity
+from rdd_core.domain import Domain, Fidelity, design_tensor
 from rdd_core.problems import reward as rewards
 from rdd_core.problems.problem import Problem, Values
 from rdd_core.problems.summary import TrainingSummary
@@ -31,7 +31,7 @@ class Baseline:
     @cached_property
     def designs(self) -> Tensor:
         parameters = self.problem.domain.dataset().parameters
-        return torch.tensor(parameters, dtype=torch.float32, device=self.device)
+        return design_tensor(self.problem.domain, parameters).to(self.device)
 
     @cached_property
     def sample(self) -> tuple[Tensor, Values]:

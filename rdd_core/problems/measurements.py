@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from rdd_core.domain import Fidelity
+from rdd_core.domain import Fidelity, design_tensor
 from rdd_core.problems.problem import Problem
 from rdd_core.problems.summary import TrainingSummary
 
@@ -19,13 +19,14 @@ def is_measured(problem: Problem) -> bool:
 def measured_objectives(problem: Problem) -> Tensor:
     """(n,) the objective of each of the user's rows as it is; NaN unless it meets the brief."""
     domain, data = problem.domain, problem.domain.dataset()
-    x = torch.tensor(data.parameters, dtype=torch.float32)
+    x = design_tensor(domain, data.parameters)
     bounds = [b for b in problem.bounds if b.column not in domain.own_data.guards]
     columns = {*(c for c in problem.columns if c not in domain.own_data.guards)} - {
         *domain.own_data.outputs
     }
     values = problem.measure(x, Fidelity.FAST, columns)
     values |= {name: torch.tensor(data.labels[name]) for name in domain.own_data.outputs}
+    values |= domain.own_data.derive(x, values, problem.brief, columns)
     met, choices = torch.ones(len(x), dtype=torch.bool), domain.own_data.choices
     for bound in bounds:
         met &= bound.slack(values) >= 0

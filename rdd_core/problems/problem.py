@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from rdd_core import registry
 from rdd_core.briefs.places import at_place, split_place
 from rdd_core.briefs.schema import Brief, Limit
-from rdd_core.domain import Domain, Fidelity, complete_brief
+from rdd_core.domain import Domain, Fidelity, complete_brief, design_tensor
 from rdd_core.errors import InputError, unknown
 from rdd_core.fields import Metric
 
@@ -170,7 +171,7 @@ class Problem:
         assert self.brief.start
         if device not in self._starts:  # copying to a GPU waits for it
             row = [self.brief.start.parameters[name] for name in self.domain.parameters]
-            self._starts[device] = torch.tensor([row], device=device)
+            self._starts[device] = design_tensor(self.domain, np.array([row])).to(device)
         return self._starts[device]
 
     def families(self) -> list[list[Bound]]:
@@ -207,6 +208,8 @@ class Problem:
             return Metric(column), column, None
         if column == DISTANCE and self.brief.start:
             return self.domain.distance, column, None
+        if self.domain.own_data.formula(column):
+            return Metric(column, source="its formula"), column, None
         name, place = split_place(column)
         if name not in self.domain.metrics:
             if self.domain.own_data.tabulated:

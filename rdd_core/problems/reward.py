@@ -49,7 +49,9 @@ class Reward:
         excess = (self.margins - self.problem.slack(values)) / self.scales
         failed = ~gains.isfinite().all(1, keepdim=True)
         excess = torch.cat([excess.nan_to_num(_FAILED, _FAILED, -_FAILED), failed * _FAILED], 1)
-        return Fitness(gains.masked_fill(failed, 0).clamp(-_FAILED, _FAILED), excess)
+        return Fitness(
+            gains.masked_fill(failed, 0).clamp(-_FAILED, _FAILED).float(), excess.float()
+        )
 
     def worth(self, gains: Tensor, fraction: float) -> Tensor:
         """(k,) how much these (k,) gains fall when each objective worsens by this fraction."""

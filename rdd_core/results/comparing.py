@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 
+from rdd_core.domain import design_tensor
 from rdd_core.problems import baseline as baselines
 from rdd_core.problems.problem import Problem
 from rdd_core.results import scoring
@@ -33,7 +34,7 @@ def evaluate(problem: Problem, designs: Designs, *, verify: bool = False) -> Run
 
 def conform(problem: Problem, parameters: NDArray) -> NDArray:
     """(n, d) designs with what the brief sets directly, such as a dimension, set as it asks."""
-    return problem.conform(torch.tensor(parameters, dtype=torch.float32)).double().numpy()
+    return problem.conform(design_tensor(problem.domain, parameters)).double().numpy()
 
 
 def training_run(problem: Problem, on_progress: OnProgress = silent) -> Run:

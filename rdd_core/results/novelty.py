@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rdd_core.domain import Domain
+from rdd_core.domain import Domain, design_tensor
 from rdd_core.results.run import Run
 from rdd_core.search.diversity import distinct, farthest_first
 
@@ -80,7 +80,7 @@ def diverse_rows(run: Run, count: int) -> list[int]:
 
 
 def _signatures(domain: Domain, parameters: NDArray) -> Tensor:
-    return domain.signature(torch.tensor(parameters, dtype=torch.float32))
+    return domain.signature(design_tensor(domain, parameters))
 
 
 @functools.lru_cache(maxsize=4)

@@ -5,7 +5,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from rdd_core.domain import Fidelity
+from rdd_core.domain import Fidelity, design_tensor
 from rdd_core.formats.precision import restore_levels, shortest_decimals
 from rdd_core.problems import baseline as baselines
 from rdd_core.problems import measurements
@@ -25,13 +25,10 @@ def score(baseline: Baseline, x: Tensor, origin: Origin, on_progress: OnProgress
     for index, block in enumerate(blocks := x.split(max(256, len(x) // 50))):
         on_progress(Progress(index / len(blocks), f"Scoring by {solver}"))
         parts.append(as_frame(problem.measure(block, Fidelity.FINAL, columns)))
-    table = joined_columns(_parameters(problem, x), pd.concat(parts, ignore_index=True))
-    limited = [c for c in columns if c in problem.domain.parameters]
-    table[limited] = shortest_decimals(table[limited].to_numpy())
-    levels = [(b.column, b.level) for b in problem.bounds if b.column in limited]
-    for name, level in [*levels, *problem.brief.locked.items()]:
-        if not isinstance(level, str):  # or a design held at its limit could seem to break it
-            table[name] = restore_levels(table[name].to_numpy(), [level])
+    parameters = pd.DataFrame(x.cpu().double().numpy(), columns=list(problem.domain.parameters))
+    table = joined_columns(parameters, pd.concat(parts, ignore_index=True))
+    if x.dtype == torch.float32:
+        _restore_stated_values(problem, table)
     if measurements.is_measured(problem):
         training = measurements.summarise(measurements.measured_objectives(problem), problem.sign)
     else:
@@ -53,7 +50,7 @@ def score(baseline: Baseline, x: Tensor, origin: Origin, on_progress: OnProgress
 
 def score_as_given(problem: Problem, designs: Designs) -> Run:
     """Score and judge any designs by the final solver, as they are and in their own order."""
-    x = torch.tensor(designs.parameters, dtype=torch.float32)
+    x = design_tensor(problem.domain, designs.parameters)
     figures = as_frame(problem.measure(x, Fidelity.FINAL, problem.reported_columns()))
     parameters = pd.DataFrame(designs.parameters, columns=list(problem.domain.parameters))
     record = Record(
@@ -68,17 +65,24 @@ def score_as_given(problem: Problem, designs: Designs) -> Run:
 def with_simulations(run: Run, values: pd.DataFrame, failures: list[str], simulator: str) -> Run:
     """The run with predictions replaced by what a simulator gave, in the order of `sample`."""
     table = run.table.sort_values("sample", ignore_index=True).assign(**values, solver=simulator)
-    table[[f"{name}_uncertainty" for name in values]] = np.nan
+    doubts = [f"{name}_uncertainty" for name in values]
+    table[[name for name in doubts if name in table and name not in values]] = np.nan
     table["verification"] = [failure or VERIFIED for failure in failures]
     table["estimate"] = run.problem.objective(Run(table, run.record).values()).numpy()
-    solvers = run.record.solvers | dict.fromkeys(values, simulator)
+    solvers = run.record.solvers | {
+        name: simulator for name in values if name in run.record.solvers
+    }
     return rank(Run(table, run.record.changed(solvers=solvers, warnings=[])))
 
 
-def _parameters(problem: Problem, x: Tensor) -> pd.DataFrame:
-    values = x.cpu().double().numpy()
-    values = shortest_decimals(values) if problem.domain.own_data.tabulated else values
-    return pd.DataFrame(values, columns=list(problem.domain.parameters))
+def _restore_stated_values(problem: Problem, table: pd.DataFrame) -> None:
+    """Undo single precision where the brief names a parameter, in place."""
+    limited = [c for c in problem.reported_columns() if c in problem.domain.parameters]
+    table[limited] = shortest_decimals(table[limited].to_numpy())
+    levels = [(b.column, b.level) for b in problem.bounds if b.column in limited]
+    for name, level in [*levels, *problem.brief.locked.items()]:
+        if not isinstance(level, str):  # or a design held at its limit could seem to break it
+            table[name] = restore_levels(table[name].to_numpy(), [level])
 
 
 def judge(run: Run) -> Run:

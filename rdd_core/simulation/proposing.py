@@ -1,6 +1,8 @@
-"""Choosing the designs to simulate next, by diffusion under the surrogate's reward."""
+"""Choosing the designs to test next: guided diffusion finds them, and evolution refines them."""
 
-from functools import cached_property
+import math
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,39 +11,55 @@ from torch import Tensor
 
 from rdd_core.briefs.schema import Brief
 from rdd_core.diffusion.model import Model
-from rdd_core.method import generation
-from rdd_core.method.setup import Setup
-from rdd_core.method.stages import Search
+from rdd_core.diffusion.sampling import Guidance, sample
+from rdd_core.domain import design_tensor
 from rdd_core.own_data.domain import OwnDomain
-from rdd_core.own_data.importing import EXTRAPOLATION
-from rdd_core.problems.baseline import Baseline
-from rdd_core.problems.measurements import measured_objectives
 from rdd_core.problems.problem import Problem
-from rdd_core.search.archive import Archive
-from rdd_core.search.diversity import nearest
+from rdd_core.search.diversity import distinct, nearest
+from rdd_core.simulation.acquisition import BROKEN, Acquisition, Mood
 
-_MOODS = ((0.0, 1.0), (-1.5, 0.0))
-"""(pessimism, caution): to gain on what is known, and to try what might be better."""
+SAME = 3e-5
+"""Designs whose signatures are nearer than this are one design."""
 
-_REACH = 2.0  # usual gaps: a simulator will check, so proposals may stray further than predictions
-_WIDEST = 3.0  # niche radii between the designs of a batch
-_SAME = 1e-4  # niche radii within which a design is not worth simulating again
-_STARTS = 4096  # rows that a search may begin from
+_MOST_SEARCHES = 16  # in a round; a larger batch takes several designs from each
+_SAMPLES, _CANDIDATES = 48, 4  # guided samples in a round, and M
+_RENOISED = 0.4  # the time to which the leading designs are noised, for half of the samples
+_SEEDS = 512  # rows of the data that a search may start from
+_GENERATIONS, _CHILDREN, _PARENTS = 14, 192, 24
+_SMALLEST_STEP = 1e-3  # in latent units, of which the data spans about six
+_MOST_KNOWN = 20_000
+_TOLERATED_FAILURES = 0.1  # of the proposals; some are the price of an optimum at the edge
+_MOST_WARINESS = 1.0  # standard deviations
 
-# Each mood gets a very short search, as there is one every round. See `method.budgets`.
-_TUNING_SECONDS, _CLIMBING_SECONDS, _CLIMBING_STEP, _ARCHIVE = 0.3, 0.6, 0.5, 512
+
+@dataclass(frozen=True)
+class Strategy:
+    """Attributes:
+    moods: for each design of a batch in turn.
+    competing: whether each design must beat the predictions for those before it.
+    """
+
+    moods: tuple[Mood, ...]
+    competing: bool
+
+    def after_failures(self, share: float) -> "Strategy":
+        """The strategy once this share of the proposals has failed."""
+        more = min(max(share / _TOLERATED_FAILURES - 1, 0.0), _MOST_WARINESS)
+        return replace(self, moods=tuple(replace(m, sure=m.sure + more) for m in self.moods))
 
 
-class _Starts(Baseline):
-    """A large table is stood for by a sample and its best measured rows: predicting all is slow."""
-
-    @cached_property
-    def designs(self) -> Tensor:
-        x = torch.tensor(self.problem.domain.dataset().parameters, dtype=torch.float32)
-        merit = self.problem.sign * measured_objectives(self.problem)
-        best = merit.nan_to_num(-torch.inf).argsort(descending=True, stable=True)[: _STARTS // 8]
-        sample = np.random.default_rng(0).permutation(len(x))[:_STARTS]
-        return x[np.union1d(sample, best)].to(self.device)
+SIMULATED = Strategy(
+    moods=(
+        Mood(daring=0.1, sure=1.3),
+        Mood(daring=1.0, sure=0.9, spacing=0.6),
+        Mood(daring=0.3, sure=0.5),
+        Mood(daring=1.0, sure=1.3, spacing=1.8),
+        Mood(daring=0.5, sure=0.9, spacing=0.25),
+    ),
+    competing=True,
+)
+BY_HAND = Strategy((Mood(daring=0.1, spacing=1.0), Mood(daring=0.5, spacing=1.0)), competing=False)
+"""Tests are noisy and rounds are few, so each design is distinct and has a good chance itself."""
 
 
 def propose_designs(
@@ -50,76 +68,105 @@ def propose_designs(
     model: Model,
     count: int,
     generator: torch.Generator,
-    closest: float = 0.1,
+    strategy: Strategy,
 ) -> NDArray:
-    """Up to `count` new designs. The model is fine-tuned in place, and so goes on learning.
-
-    Args:
-        closest: niche radii between the best design and its nearest variant.
-    """
-    problem = Problem(domain, brief)
-    limits = [
-        limit.model_copy(update={"max": _REACH * limit.max})
-        if limit.metric == EXTRAPOLATION and limit.max
-        else limit
-        for limit in problem.brief.limits
-    ]
-    rows = domain.own_data.data.rows
-    tried = rows.designs[np.isfinite(rows.values).any(1) | rows.failed][-20_000:]
-    known = torch.tensor(tried, dtype=torch.float32, device=model.device)
-    chosen = known[:0]
-    for index, (pessimism, caution) in enumerate(_MOODS):
-        if (wanted := count * (index + 1) // len(_MOODS) - len(chosen)) == 0:
-            continue
-        if count == 1:  # a lone proposal takes the moods in turn
-            pessimism, caution = _MOODS[len(rows) % len(_MOODS)]
-        settings = {"pessimism": pessimism, "caution": caution} | brief.settings
-        mood = Problem(domain, problem.brief.changed(settings=settings, limits=limits))
-        setup = Setup(_Starts(mood, model.device), model, generator)
-        search = Search(setup, _ARCHIVE)
-        for stage in (
-            search.tune(1, _TUNING_SECONDS),
-            search.climb(_CLIMBING_SECONDS, _CLIMBING_STEP),
-        ):
-            for _ in stage:
-                pass
-        pool = _pool(setup, search.archive)
-        spacing = closest if pessimism >= 0 else 1.5
-        chosen = torch.cat([chosen, _apart(domain, pool, known, chosen, wanted, spacing)])
-    if len(chosen) < count:
-        fresh = generation.sample_designs(setup, 8 * count, 1)
-        chosen = torch.cat([chosen, _apart(domain, fresh, known, chosen, count - len(chosen), 0)])
+    """Up to `count` new designs that meet the brief; or the nearest misses, if none does."""
+    search = _Search(domain, Problem(domain, brief), model, generator)
+    searches, chosen = min(count, _MOST_SEARCHES), search.decode(search.seeds[:0])
+    first = len(domain.own_data.data.rows) if count == 1 else 0  # lone designs take turns
+    for index in range(searches):
+        wanted = count * (index + 1) // searches - len(chosen)
+        mood = strategy.moods[(first + index) % len(strategy.moods)]
+        found = search.best(wanted, mood, chosen)
+        if len(found):
+            search.acquisition.expect(found[:1], strategy.competing)
+        chosen = torch.cat([chosen, found])
     return chosen.cpu().numpy()
 
 
-def _pool(setup: Setup, archive: Archive) -> Tensor:
-    """The archive's designs, best first; along a Pareto front, in no order."""
-    vectors = archive.members.vectors
-    if archive.front is not None:
-        order = torch.randperm(
-            min(len(vectors), 64), generator=setup.generator, device=vectors.device
-        )
-        vectors = torch.cat([vectors[order], vectors[len(order) :]])
-    return setup.decode(vectors)
+class _Search:
+    """The searches of one round, in the model's latent space. Each starts from what the others
+    have found.
+    """
 
+    def __init__(
+        self, domain: OwnDomain, problem: Problem, model: Model, generator: torch.Generator
+    ) -> None:
+        self._problem, self._model, self._generator = problem, model, generator
+        self.acquisition, self._has_met_brief = Acquisition(domain, problem), False
+        rows = domain.own_data.data.rows
+        tried = rows.designs[np.isfinite(rows.values).any(1) | rows.failed][-_MOST_KNOWN:]
+        self._known = self._signatures(design_tensor(domain, tried))
+        some = rows.designs[:: len(rows) // _SEEDS + 1]
+        starts = [self.acquisition.leaders[:_SEEDS], design_tensor(domain, some)]
+        if problem.brief.start:
+            starts.insert(0, problem.start(torch.device("cpu")))
+        self.seeds = model.codec.encode(torch.cat(starts).to(model.device), generator)
+        self.seeds = torch.cat([self.seeds, self._guided_samples()])
 
-def _apart(
-    domain: OwnDomain, pool: Tensor, known: Tensor, chosen: Tensor, count: int, spacing: float
-) -> Tensor:
-    """The first of `pool` that are new, each further from those before it than the last was."""
+    def decode(self, z: Tensor) -> Tensor:
+        return self._problem.conform(self._model.codec.decode(z))
 
-    def gaps(others: Tensor) -> Tensor:
-        if not len(others):
-            return torch.full((len(pool),), torch.inf, device=pool.device)
-        return nearest(*(domain.signature(x).double() / domain.distinct for x in (pool, others)))
+    def best(self, count: int, mood: Mood, chosen: Tensor) -> Tensor:
+        """Up to `count` new designs, apart from each other and from those `chosen` before."""
+        spacing = mood.spacing * self._problem.domain.distinct
+        worth_of = partial(self._worth, mood=mood, chosen=chosen, spacing=max(spacing, SAME))
+        z = torch.cat([self.seeds, 1.2 * self._noise(max(_CHILDREN, 4 * count))])
+        worth = worth_of(z)
+        for generation in range(_GENERATIONS):
+            parents = self._parents(z, worth, 1 - generation / (0.6 * _GENERATIONS))
+            children = self._breed(parents, z)
+            z, worth = torch.cat([z, children]), torch.cat([worth, worth_of(children)])
+        self.seeds = torch.cat([self.seeds, self._parents(z, worth, 0.3)])
+        self._has_met_brief |= bool(worth.max() > -BROKEN)
+        order = worth.argsort(descending=True, stable=True)
+        order = order[worth[order] > (-BROKEN if self._has_met_brief else -torch.inf)]
+        x = self.decode(z[order[: 1 if count == 1 else None].to(z.device)])
+        radius = spacing or self._problem.domain.distinct / 2
+        return x[distinct(self._signatures(x), radius, count).to(x.device)]
 
-    earlier = gaps(torch.cat([known, chosen]))
-    taken = pool[:0]
-    for place in range(count):
-        radius = max(min(spacing * 2 ** (place - 1), _WIDEST), _SAME)
-        novelty = max(spacing / 4 if place else spacing**2 / 8, _SAME)
-        free = (earlier > novelty) & (gaps(taken) > radius)
-        if not free.any():
-            break
-        taken = torch.cat([taken, pool[free][:1]])
-    return taken
+    def _worth(self, z: Tensor, mood: Mood, chosen: Tensor, spacing: float) -> Tensor:
+        """(n,) on the CPU; −∞ for a design that is not new."""
+        x = self.decode(z)
+        signatures = self._signatures(x)
+        is_new = nearest(signatures, self._known) > max(spacing / 2, SAME)
+        if len(chosen):
+            is_new &= nearest(signatures, self._signatures(chosen)) > spacing
+        return self.acquisition(x, mood).where(is_new, -torch.inf)
+
+    def _guided_samples(self) -> Tensor:
+        """Fresh samples, and variations of the leading designs."""
+        model, problem = self._model, self._problem
+        predict = model.predictor(problem.domain.training.conditioning(problem.brief), 1.0)
+        guidance = Guidance(lambda z: self.acquisition(self.decode(z), Mood()).to(z), _CANDIDATES)
+        origins = self.seeds[torch.arange(_SAMPLES // 2) // 3 % len(self.seeds)]
+        draw = partial(sample, predict, model.schedule, origins, self._generator, guidance)
+        return torch.cat([draw(1.0), draw(_RENOISED)])
+
+    def _parents(self, z: Tensor, worth: Tensor, apart: float) -> Tensor:
+        """The best vectors that are so far `apart`, which keeps several hills in the running."""
+        best = z[worth.topk(min(8 * _PARENTS, len(z))).indices.to(z.device)]
+        return best[distinct(best, max(apart, 0.0), _PARENTS)]
+
+    def _breed(self, parents: Tensor, others: Tensor) -> Tensor:
+        """Steps of every size: at random, along the lines between parents, or in a few entries."""
+        first = parents[(self._shares(_CHILDREN) ** 2 * len(parents)).long()]
+        second, third = (parents[(self._shares(_CHILDREN) * len(parents)).long()] for _ in range(2))
+        stranger = others[(self._shares(_CHILDREN) * len(others)).long()]
+        size, kind, reach = self._shares(3, _CHILDREN, 1)
+        few = self._shares(*first.shape) < 1.5 / first.shape[1]
+        step = 1.5 * _SMALLEST_STEP**size * self._noise(_CHILDREN)
+        children = first + step * torch.where(kind < 0.25, few, 2 / math.sqrt(first.shape[1]))
+        crossed = first + reach * (parents[0] - first) + 1.2 * size * (second - third)
+        children = torch.where(kind > 0.55, crossed, children)
+        return torch.where(kind > 0.9, torch.where(few, stranger, first), children)
+
+    def _signatures(self, x: Tensor) -> Tensor:
+        return self._problem.domain.signature(x).cpu().double()
+
+    def _noise(self, count: int) -> Tensor:
+        shape = count, self.seeds.shape[1]
+        return torch.randn(shape, generator=self._generator, device=self.seeds.device)
+
+    def _shares(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self._generator, device=self.seeds.device)

@@ -1,5 +1,6 @@
 """What can be a simulator: a function of one design, by name, that returns its outputs by name."""
 
+import contextlib
 import json
 import pkgutil
 import re
@@ -12,12 +13,20 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from rdd_core.errors import InputError
 
 Design = dict[str, Any]
 Simulator = Callable[[Design], Mapping[str, float] | float]
+
+_TEXT_OR_NUMBER = re.compile(
+    r'(?P<text>"(?:[^"\\]|\\.)*")|(?P<word>[+-]?(?:nan|inf(?:inity)?))'
+    r"|(?P<digits>[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))"
+    r"(?:[ed](?P<power>[+-]?[0-9]+)|(?P<long_power>[+-][0-9]{3}))?",  # Fortran drops the E of E-100
+    re.IGNORECASE,
+)
 
 
 class SimulationError(Exception):
@@ -28,7 +37,7 @@ class SimulationError(Exception):
 class Command:
     """A program that gets the design as JSON on its input, and as {name} in its arguments.
 
-    It prints the outputs as a JSON object on its last line. No shell is involved.
+    It prints the outputs last, as a JSON object or one number. No shell is involved.
     """
 
     line: str
@@ -48,24 +57,15 @@ class Command:
             re.sub(r"\{([^{}]+)\}", lambda found: str(design.get(found[1], found[0])), word)
             for word in self._words()
         ]
-        done = subprocess.run(
-            words,
-            input=json.dumps(design),
-            cwd=self.folder,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            check=False,
-        )
-        if done.returncode:
-            raise SimulationError(f"exit status {done.returncode}: {_last_line(done.stderr)}")
-        opening = max(done.stdout.rfind("\n{"), 0)  # an object may be spread over lines
-        for text in (_last_line(done.stdout), done.stdout[opening:]):
-            try:
-                return json.loads(text)
-            except ValueError:
-                continue
-        raise SimulationError(f"its last line is no JSON: {_last_line(done.stdout)!r}")
+        # Files rather than pipes, which a child left in the background would hold open.
+        with TemporaryFile() as output, TemporaryFile() as errors:
+            given = json.dumps(design).encode()
+            status = subprocess.run(
+                words, input=given, cwd=self.folder, stdout=output, stderr=errors, check=False
+            ).returncode
+            if status:
+                raise SimulationError(f"exit status {status}: {_last_line(_text(errors))}")
+            return _answer(_text(output))
 
     def _words(self) -> list[str]:
         return [word.strip('"') for word in shlex.split(self.line, posix=sys.platform != "win32")]
@@ -134,6 +134,28 @@ class BuiltIn:
 
 def name_of(simulator: Simulator) -> str:
     return str(getattr(simulator, "name", getattr(simulator, "__name__", "your simulator")))
+
+
+def _answer(output: str) -> Any:
+    """What a program printed last. Numbers may be as C or Fortran write them: .5, 1.5D-03."""
+    opening = max(output.rfind("\n{"), 0)  # an object may be spread over lines
+    for text in (_last_line(output), output[opening:]):
+        with contextlib.suppress(ValueError):
+            return json.loads(_TEXT_OR_NUMBER.sub(_as_json, text))
+    raise SimulationError(f"its last line is no number or JSON object: {_last_line(output)!r}")
+
+
+def _as_json(found: re.Match[str]) -> str:
+    if found["text"]:
+        return found["text"]
+    if found["word"]:
+        return "null"
+    return json.dumps(float(f"{found['digits']}e{found['power'] or found['long_power'] or 0}"))
+
+
+def _text(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode("utf-8-sig", errors="replace")
 
 
 def _last_line(text: str) -> str:

@@ -17,7 +17,7 @@ from torch import Tensor
 
 from rdd_core.runtime import storage
 from rdd_core.surrogates import gaussian
-from rdd_core.surrogates.gaussian import Process
+from rdd_core.surrogates.gaussian import Prior, Process
 
 if TYPE_CHECKING:
     from rdd_core.surrogates.trees import Regressor
@@ -30,9 +30,12 @@ _COVERAGE = ((0.9, 1.645), (0.98, 2.326))  # shares of a normal distribution wit
 _TREE_SHARES = {PROCESS: 0.0, BOTH: 0.5, TREES: 1.0}
 _SMOOTHNESS = 0.1  # by how much trees must err less, since they cannot extrapolate
 _FOLDS = 5
-_MOST_TESTED = 3000
+_FEWEST_TESTED, _MOST_TESTED = 10, 3000
 _MOST_FITTED = 20_000  # rows for the process: its centres, not its rows, then limit its accuracy
 _NEWEST = 128  # rows that are always among those, being the user's latest results
+_QUICK_ROWS = 256  # for the hyperparameters of a quick fit
+_FEW_ROWS = Prior(bowl=True, likeness=0.7, quiet=-3.0)
+"""Few rows cannot show which columns do not matter, and would often pass for pure noise."""
 
 
 @dataclass(frozen=True)
@@ -50,15 +53,17 @@ class Warp:
     output: Tensor
 
     @staticmethod
-    def of(x: Tensor, y: Tensor, curved: bool) -> "Warp":
+    def of(x: Tensor, y: Tensor, curved_inputs: bool, curved: bool) -> "Warp":
         low, high = x.aminmax(dim=0)
-        floors = torch.where((low > 0) & (high < 1e4 * low) & curved, low / 10, 0)
+        floors = torch.where((low > 0) & (high < 1e4 * low) & curved_inputs, low / 10, 0)
         knee = 0.0 if y.min() > 0 else float(y.abs().median()) / 4 or float(y.abs().mean()) or 1.0
         unit = torch.stack([torch.zeros_like(low), torch.ones_like(low)])
         raw = Warp(floors, unit, y.new_tensor([0, 1, knee if curved else torch.inf]))
         u, v = raw.to_inputs(x), raw.to_values(y)
-        inputs = torch.stack([u.mean(0), u.std(0).where(high > low, u[0].abs() + 1)])
-        spread = float(v.std()) or 1.0
+        inputs = torch.stack(
+            [u.mean(0), u.std(0, correction=int(len(x) > 1)).where(high > low, u[0].abs() + 1)]
+        )
+        spread = float(v.std(correction=int(len(x) > 1))) or 1.0
         return Warp(floors, inputs, y.new_tensor([v.mean(), spread, raw.output[2]]))
 
     def to_inputs(self, x: Tensor) -> Tensor:
@@ -68,6 +73,16 @@ class Warp:
     def to_values(self, y: Tensor) -> Tensor:
         mean, spread, knee = self.output
         return ((y if knee.isinf() else (y / knee).asinh() if knee else y.log()) - mean) / spread
+
+    def stretch(self, y: Tensor) -> Tensor:
+        """(n,) the slope of `to_values`."""
+        _, spread, knee = self.output
+        return 1 / (spread * (torch.ones_like(y) if knee.isinf() else torch.hypot(y, knee)))
+
+    def unwarp(self, mean: Tensor, spread: Tensor) -> tuple[Tensor, Tensor]:
+        """Means and standard deviations of warped values, in the output's own unit."""
+        low, middle, high = self.from_values(torch.stack([mean - spread, mean, mean + spread]))
+        return middle, (high - low) / 2
 
     def from_values(self, v: Tensor) -> Tensor:
         mean, spread, knee = self.output
@@ -87,14 +102,23 @@ class Predictor:
     quality: dict[str, Any]
 
     def predict(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """(n,) values and standard deviations for (n, k) float64 features."""
-        parts = [self.process.predict(u) for u in self.warp.to_inputs(x).split(gaussian.CHUNK)]
+        """(n,) values, and standard deviations of a new measurement, for (n, k) features."""
+        return self.warp.unwarp(*self.belief(x, self.process.noise))
+
+    def belief(self, x: Tensor, noise: float = 0.0) -> tuple[Tensor, Tensor]:
+        """(n,) means and standard deviations of the true values, warped, with any noise added."""
+        inputs = self.warp.to_inputs(x)
+        parts = [self.process.predict(u) for u in inputs.split(gaussian.CHUNK)]
         mean, spread = map(torch.cat, zip(*parts, strict=True))
+        spread = (spread.square() + noise**2).sqrt()
         if self.trees and len(x):
-            stepped = self.warp.to_values(torch.tensor(self.trees.predict(x.numpy())).double())
+            stepped = torch.tensor(self.trees.predict(inputs.numpy())).double()
             mean, spread = _joined(mean, spread, stepped, _TREE_SHARES[self.quality["model"]])
-        spread, back = spread * self.quality["calibration"], self.warp.from_values
-        return back(mean), (back(mean + spread) - back(mean - spread)) / 2
+        return mean, spread * self.quality["calibration"]
+
+    def expecting(self, x: Tensor) -> "Predictor":
+        """The predictor after a measurement at (1, k) features that came out as predicted."""
+        return replace(self, process=self.process.expecting(self.warp.to_inputs(x)))
 
     @property
     def seconds(self) -> float:
@@ -137,6 +161,8 @@ class _Trial:
 
 def fit(x: Tensor, y: Tensor, groups: NDArray) -> Predictor:
     """Learn (n,) values from (n, k) features, both float64 and finite."""
+    if len(x) < _FEWEST_TESTED:
+        return fit_quickly(x, y)
     order, folds = _shuffled(len(x)), _folds(groups)
     tested = [order[folds[order] == fold][:_MOST_TESTED] for fold in range(int(folds.max()) + 1)]
     actual = y[torch.cat(tested)]
@@ -144,14 +170,15 @@ def fit(x: Tensor, y: Tensor, groups: NDArray) -> Predictor:
     def error(guess: Tensor) -> float:
         return float((guess - actual).abs().mean())
 
-    trials = [_tried(Warp.of(x, y, curved), x, y, folds, tested) for curved in (False, True)]
+    trials = [_tried(Warp.of(x, y, each, each), x, y, folds, tested) for each in (False, True)]
     best = min(trials, key=lambda trial: error(trial.warp.from_values(trial.held_out[0])))
     warp, (smooth, spread) = best.warp, best.held_out
+    u, v = warp.to_inputs(x), warp.to_values(y)  # XGBoost would round the raw ones to seven digits
     by_trees = [
-        _trees(x[folds != fold], y[folds != fold]).predict(x[rows].numpy())
+        _trees(u[folds != fold], v[folds != fold]).predict(u[rows].numpy())
         for fold, rows in enumerate(tested)
     ]
-    stepped = warp.to_values(torch.tensor(np.concatenate(by_trees)).double())
+    stepped = torch.tensor(np.concatenate(by_trees)).double()
     guesses = {
         PROCESS: (smooth, spread),
         TREES: _joined(smooth, spread, stepped, _TREE_SHARES[TREES]),
@@ -159,7 +186,7 @@ def fit(x: Tensor, y: Tensor, groups: NDArray) -> Predictor:
     }
     errors = {name: error(warp.from_values(mean)) for name, (mean, _) in guesses.items()}
     model = min(errors, key=lambda name: errors[name] * (1 + _SMOOTHNESS * _TREE_SHARES[name]))
-    (mean, spread), trees = guesses[model], None if model == PROCESS else _trees(x, y)
+    (mean, spread), trees = guesses[model], None if model == PROCESS else _trees(u, v)
     misses = (mean - warp.to_values(actual)).abs() / spread
     quality = {
         "model": model,
@@ -175,29 +202,36 @@ def fit(x: Tensor, y: Tensor, groups: NDArray) -> Predictor:
     return Predictor(warp, best.process, trees, quality)
 
 
-def updated(before: Predictor, x: Tensor, y: Tensor) -> Predictor:
-    """A quick refit after rows were appended. It keeps the choices and the held-out figures."""
-    warp = before.warp
-    if not warp.to_values(y).isfinite().all():  # the first value that has no logarithm
-        return fit(x, y, np.arange(len(x)))
-    u, v, order = warp.to_inputs(x), warp.to_values(y), _newest_first(_shuffled(len(x)))
-    theta = gaussian.hyperparameters(u[order[:400]], v[order[:400]], before.process.theta)
-    rows = order[:_MOST_FITTED]
-    never, centres = torch.full((len(rows),), -1), u[order[: gaussian.CENTRES]]
-    process = next(gaussian.posteriors(theta, u[rows], v[rows], centres, never))
-    return replace(before, process=process, trees=before.trees and _trees(x, y))
+def fit_quickly(x: Tensor, y: Tensor) -> Predictor:
+    """A process alone, for the rounds of a loop. No rows are held out: the likeliest warp wins."""
+    order, trials = _newest_first(_shuffled(len(x))), []
+    some, rows = order[:_QUICK_ROWS], order[:_MOST_FITTED]
+    warps = [Warp.of(x, y, False, False), Warp.of(x, y, False, True)]
+    if (curved := Warp.of(x, y, True, True)).floors.any():
+        warps.append(curved)
+    for warp in warps:
+        u, v = warp.to_inputs(x[some]), warp.to_values(y[some])
+        theta, cost = gaussian.hyperparameters(u, v, _FEW_ROWS)
+        trials.append((cost - float(warp.stretch(y[some]).log().sum()), warp, theta))
+    _, warp, theta = min(trials, key=lambda trial: trial[0])
+    u, v, never = warp.to_inputs(x[rows]), warp.to_values(y[rows]), torch.full((len(rows),), -1)
+    process = next(gaussian.posteriors(theta, u, v, u[: gaussian.CENTRES], never))
+    quality = {"model": PROCESS, "errors": {}, "r2": 0.0, "r2_warped": 0.0, "calibration": 1.0}
+    quality |= {"rows": len(x), "held_out": 0, "parity": {"actual": [], "predicted": []}}
+    return Predictor(warp, process, None, quality)
 
 
 def _tried(warp: Warp, x: Tensor, y: Tensor, folds: Tensor, tested: list[Tensor]) -> _Trial:
     u, v, order = warp.to_inputs(x), warp.to_values(y), _shuffled(len(x))
     some = order[: 400 if len(x) < 5000 else 800]
-    theta = gaussian.hyperparameters(u[some], v[some])
+    theta = gaussian.hyperparameters(u[some], v[some], Prior())[0]
     used = torch.cat([_newest_first(order)[:_MOST_FITTED], *tested]).unique()
     centres = u[order[: gaussian.CENTRES]]
     processes = gaussian.posteriors(theta, u[used], v[used], centres, folds[used])
     whole = next(processes)
     parts = [torch.stack(p.predict(u[rows])) for p, rows in zip(processes, tested, strict=True)]
-    return _Trial(warp, whole, torch.cat(parts, 1))
+    mean, spread = torch.cat(parts, 1)
+    return _Trial(warp, whole, torch.stack([mean, (spread.square() + whole.noise**2).sqrt()]))
 
 
 def _joined(smooth: Tensor, spread: Tensor, stepped: Tensor, share: float) -> tuple[Tensor, Tensor]:
@@ -231,7 +265,6 @@ def _trees(x: Tensor, y: Tensor) -> "Regressor":
 
 
 def _r_squared(actual: Tensor, predicted: Tensor) -> float:
-
     from rdd_core.surrogates.trees import r_squared
 
     return r_squared(actual.numpy(), predicted.numpy())

@@ -1,5 +1,6 @@
 """Making a brief from what the user gave: a name or a file, and changes to it."""
 
+import contextlib
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,7 @@ from rdd_core.briefs.schema import Brief, Start
 from rdd_core.domain import Domain, complete_brief
 from rdd_core.errors import InputError, unknown
 from rdd_core.formats.files import gather
-from rdd_core.formats.tabular import SUFFIXES
+from rdd_core.formats.tabular import SUFFIXES, column_key
 from rdd_core.problems.checking import check_problem
 from rdd_core.problems.problem import Problem, bind
 from rdd_core.problems.starting import start_from
@@ -74,7 +75,7 @@ def amended(
     replaced = {name for group in rules.alternatives if targets.keys() & group for name in group}
     return brief.changed(
         targets={k: v for k, v in brief.targets.items() if k not in replaced} | targets,
-        locked=brief.locked | dict(locked or {}),
+        locked=brief.locked | {k: _locked(domain, k, v) for k, v in (locked or {}).items()},
         settings=brief.settings | {k: v for k, v in conditions.items() if k not in at_points},
     )
 
@@ -119,6 +120,16 @@ def find_design(domain: Domain, name: str | Path, brief: Brief | None = None) ->
     if wanted not in library:
         raise unknown("file or library design", str(name), library)
     return views.read(library[wanted]())
+
+
+def _locked(domain: Domain, name: str, value: float | str) -> float | str:
+    """Text stays text for a category, in which 1.10 is not 1.1. Elsewhere it is a number."""
+    if isinstance(value, bool):
+        return str(value)
+    if column_key(name) not in map(column_key, domain.own_data.choices):
+        with contextlib.suppress(ValueError):
+            return float(value)
+    return value
 
 
 def _checked_distance(domain: Domain, design: Designs, distance: float | None) -> float:

@@ -8,8 +8,9 @@ import pandas as pd
 from rdd_core import registry
 from rdd_core.briefs.schema import Brief
 from rdd_core.formats import cells, tabular
-from rdd_core.own_data import columns, importing, store
+from rdd_core.own_data import columns, roles, store
 from rdd_core.own_data.domain import measured_domain
+from rdd_core.own_data.importing import MIN_ROWS
 from rdd_core.runtime.progress import OnProgress
 
 if TYPE_CHECKING:
@@ -24,17 +25,28 @@ KINDS = (TABLE, *registry.BUILT_IN)
 
 @dataclass(frozen=True)
 class ColumnKinds:
-    """The columns that hold words, and those that cannot be design variables, such as names."""
+    """Attributes:
+    worded: the columns that hold words or codes.
+    numeric: those that have enough numbers to be an output, whatever else they hold.
+    unfit: those that are no design variables unless the user says so, such as names.
+    """
 
     worded: list[str]
+    numeric: list[str]
     unfit: list[str]
 
 
 def kinds(frame: pd.DataFrame) -> ColumnKinds:
     return ColumnKinds(
         worded=[name for name in frame if columns.is_choice(frame[name])],
-        unfit=[name for name in frame if importing.unfit_reason(frame[name])],
+        numeric=[name for name in frame if _count_numbers(frame[name]) >= MIN_ROWS],
+        unfit=[name for name in frame if roles.unfit_reason(frame[name])],
     )
+
+
+def _count_numbers(column: pd.Series) -> int:
+    is_boolean = pd.api.types.is_bool_dtype(column)
+    return 0 if is_boolean else int(pd.notna(cells.numbers(column.to_frame())).sum())
 
 
 def categories(table: Table, name: str) -> tuple[str, ...]:

@@ -17,8 +17,8 @@ from rdd_core.domain import Domain, complete_brief
 from rdd_core.errors import InputError, unknown
 from rdd_core.own_data import shapes, store
 from rdd_core.own_data.domain import in_own_terms, measured_domain
-from rdd_core.own_data.importing import MIN_ROWS, Roles
 from rdd_core.own_data.outputs import GUARDS, SETTINGS
+from rdd_core.own_data.roles import Roles
 from rdd_core.results.run import Run
 from rdd_core.results.store import renew_run
 from rdd_core.runtime import parallel, storage
@@ -26,7 +26,7 @@ from rdd_core.runtime.compute import pick_device
 from rdd_core.runtime.progress import OnProgress
 from rdd_core.simulation import journal as journals
 from rdd_core.simulation.isolation import Isolated
-from rdd_core.simulation.loop import BATCH, Loop, fewest_results
+from rdd_core.simulation.loop import BATCH, Loop
 from rdd_core.simulation.simulators import BuiltIn, Named, name_of
 from rdd_core.views import Designs, Examples
 from rdd_core.workflow.briefs import as_brief
@@ -51,8 +51,6 @@ def simulate(options: SimulateOptions) -> Run:
     asked = as_brief(options.brief)
     brief = _on_data(asked, options.outputs, options.report)
     domain, simulator = measured_domain(brief), options.simulator
-    if options.budget < (least := MIN_ROWS - fewest_results(domain.own_data.data)):
-        raise InputError(f"The budget must be {least} or more, for enough results to learn from.")
     if isinstance(simulator, str):
         simulator = Named(simulator) if ":" in simulator else _built_in(simulator, brief)
     name, isolated = name_of(simulator), Isolated(simulator, options.timeout)
@@ -80,7 +78,7 @@ def _writer(domain: Domain, format: str, folder: Path) -> Callable[[NDArray], Pa
         raise unknown("format of geometry", format, formats)
 
     def write(design: NDArray) -> Path:
-        name = hashlib.sha256(design.astype(np.float32).tobytes()).hexdigest()[:12]
+        name = hashlib.sha256(design.tobytes()).hexdigest()[:12]
         designs = Designs([name], design[None].astype(float))
         ((file, data),) = export_designs(domain.name, designs, format).items()
         storage.write_file(path := folder.resolve() / _GEOMETRY / file, data)

@@ -7,6 +7,7 @@ import pytest
 import rdd_core as rdd
 from rdd_core import registry
 from rdd_core.own_data import store
+from rdd_core.workflow import data_sets
 
 RNG = np.random.default_rng(3)
 PIPES = pd.DataFrame(
@@ -81,3 +82,50 @@ def test_a_round_by_hand(app, pipes):
     assert "Added 3 results from tested.csv" in page.said("success")
     chosen = page.at.session_state["current_brief"].request.brief
     assert len(registry.find(chosen.domain).dataset().parameters) == 43
+
+
+def test_a_slip_is_corrected_and_the_data_is_renamed_and_deleted(app, tmp_path, monkeypatch):
+    monkeypatch.setenv("RDD_HOME", str(tmp_path))
+    table = PIPES.assign(loss=PIPES["loss"].mask(PIPES.index == 6, 9999))
+    page = app(rdd.from_data(table, minimize="loss"), "own_data").run()
+
+    def losses():
+        brief = page.at.session_state["current_brief"].request.brief
+        return registry.find(brief.domain).dataset().labels["loss"].tolist()
+
+    def on(tab, kind, label, value=None):
+        page.at.session_state["own_view"] = tab
+        control = page.control(kind, label)
+        control.click() if value is None else control.set_value(value)
+        page.run().at.session_state["own_view"] = tab
+        page.run()
+
+    page.at.session_state["own_view"] = "Correct results"
+    assert "9999" in page.run().table("Remark")["Remark"][7]
+    on("Correct results", "text_input", "loss", "0,25")
+    on("Correct results", "button", "Save the correction")
+    assert losses() == PIPES["loss"].mask(PIPES.index == 6, 0.25).tolist()
+    on("Correct results", "button", "Remove the row")
+    assert len(losses()) == 39 and len(data_sets.stored()) == 3
+
+    name = page.at.session_state["current_brief"].request.brief.domain
+    page.at.session_state["own_view"] = "Data sets"
+    page.run()
+    on("Data sets", "text_input", f"Name of {name}", "Pipes")
+    assert data_sets.stored()[name].title == "Pipes"
+    page.at.button(key=f"delete:{name}").click()
+    page.at.session_state["own_view"] = "Data sets"
+    page.run()
+    assert name not in data_sets.stored() and len(data_sets.stored()) == 2
+
+
+def test_the_page_names_ties_and_odd_values_and_takes_a_formula(app):
+    shares = pd.DataFrame(RNG.dirichlet([3, 3, 3], 12), columns=["a", "b", "c"])
+    table = shares.assign(wear=(1 + shares["a"]).mask(shares.index == 2, 9999))
+    page = upload(app("glider", "own_data").run(), "Your table", "mix.csv", table)
+    page.set("selectbox", "Objective", "wear").set("text_area", "Limits on sums", "a/b >= 1")
+
+    assert "9999 in row 4" in page.said("warning") and "a + b + c = 1" in page.said("info")
+    shown = page.press("Use it and generate").designs()
+    assert shown[["a", "b", "c"]].sum(axis=1).to_numpy() == pytest.approx(1)
+    assert (shown["a"] >= shown["b"]).all()

@@ -8,7 +8,7 @@ import rdd_core as rdd
 from rdd_core import registry
 from rdd_core.errors import InputError
 from rdd_core.formats.files import Upload
-from rdd_core.own_data.importing import shared_shapes
+from rdd_core.own_data.groups import shared_shapes
 from rdd_core.workflow.briefs import as_problem
 
 ROLES = {"minimize": "mass", "outputs": ["STRESS"]}

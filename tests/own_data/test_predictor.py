@@ -2,7 +2,7 @@ import numpy as np
 import torch
 from numpy.testing import assert_allclose
 
-from rdd_core.surrogates import gaussian, predictor
+from rdd_core.surrogates import classifier, gaussian, predictor
 
 
 def draws(count, size, seed=0):
@@ -11,7 +11,7 @@ def draws(count, size, seed=0):
 
 def test_the_process_matches_the_textbook_posterior():
     u, y, new = draws(30, 2), draws(30, 1, 1)[:, 0], draws(5, 2, 2)
-    theta = torch.tensor([0.3, 0.5, 1.0, 0.2, 0.01]).double().log()
+    theta = torch.tensor([0.3, 0.5, 0.0, 1.0, 0.2, 0.01]).double().log()
     folds = torch.tensor([0] * 10 + [-1] * 20)
 
     def kernel(a, b):
@@ -23,10 +23,38 @@ def test_the_process_matches_the_textbook_posterior():
             kernel(new, u[first:])
             @ (kernel(u[first:], u[first:]) + 0.01 * torch.eye(30 - first)).inverse()
         )
-        variance = (kernel(new, new) - gain @ kernel(u[first:], new)).diagonal() + 0.01
+        variance = (kernel(new, new) - gain @ kernel(u[first:], new)).diagonal()
         mean, spread = process.predict(new)
         assert_allclose(mean, gain @ y[first:], atol=1e-5)  # the jitter on the diagonal
         assert_allclose(spread, variance.sqrt(), atol=1e-5)
+
+
+def test_expecting_a_measurement_is_conditioning_on_its_prediction():
+    u, y, new = draws(12, 2), draws(12, 1, 1)[:, 0], draws(5, 2, 2)
+    theta = torch.tensor([0.3, 0.5, 0.1, 1.0, 0.2, 0.01]).double().log()
+
+    def posterior(u, y):
+        return next(gaussian.posteriors(theta, u, y, u, torch.full((len(u),), -1)))
+
+    before = posterior(u, y)
+    after = posterior(torch.cat([u, new[:1]]), torch.cat([y, before.predict(new[:1])[0]]))
+    assert_allclose(before.expecting(new[:1]).predict(new), after.predict(new), atol=1e-5)
+
+
+def test_the_fitted_noise_is_the_true_noise():
+    x, noise = draws(150, 2), torch.tensor(np.random.default_rng(1).normal(0, 0.1, 150))
+    fitted = predictor.fit_quickly(x, (6 * x[:, 0]).sin() + x[:, 1] + noise)
+
+    assert 0.08 < fitted.predict(x)[1].median() < 0.125
+
+
+def test_the_classifier_finds_an_edge_and_sees_none_in_chance():
+    u, new = (draws(60, 2) - 1.5) * 3.5, (draws(400, 2, 1) - 1.5) * 3.5
+    mean, spread = classifier.classify(u, u[:, 0] > -0.5).predict(new)
+    by_chance = classifier.classify(u, draws(60, 1, 2)[:, 0] > 1.2).predict(new)[0]
+
+    assert (new[mean > 2 * spread, 0] > -0.5).all() and (mean[new[:, 0] > 0] > 0).all()
+    assert (by_chance > 0).double().mean() > 0.9
 
 
 def test_clean_rows_beyond_the_centres_keep_the_uncertainty_near_the_error(monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 
 from rdd_core.errors import InputError
 from rdd_core.simulation.isolation import Isolated
-from rdd_core.simulation.simulators import Command, Named
+from rdd_core.simulation.simulators import Command, Named, _answer
 
 
 def outcomes(simulator, *designs, timeout=30):
@@ -49,6 +49,20 @@ def test_a_command_gets_the_design_as_json_and_as_plain_arguments(tmp_path):
 
     assert good.values == {"y": 8}
     assert bad.failure == "exit status 1: diverged"
+
+
+@pytest.mark.parametrize(
+    ("printed", "value"),
+    [(".5", 0.5), ("+1.5e-3", 0.0015), ("1.5D-03", 0.0015), ("0.1-100", 1e-101), ("2.", 2)],
+)
+def test_a_command_may_print_numbers_as_c_and_fortran_do(printed, value):
+    assert _answer(f"step 1\n  {printed}\n") == value
+    assert _answer(f'{{"cd 01": {printed}, "cl": -nan}}') == {"cd 01": value, "cl": None}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a POSIX shell")
+def test_a_command_is_done_though_a_child_of_it_lives_on():
+    assert outcomes(Command("sh -c 'sleep 600 & echo 1.5'"), {})[0].values == {"": 1.5}
 
 
 def test_a_time_out_also_ends_what_the_command_started(tmp_path):

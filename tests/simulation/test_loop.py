@@ -79,14 +79,41 @@ def test_a_simulator_that_never_works_does_not_use_up_the_budget(tmp_path):
     assert not journalled(tmp_path)
 
 
-def test_too_few_results_are_foreseen_or_kept(tmp_path):
-    brief = rdd.from_data(STARTS, minimize="loss", unmeasured=True)
+def test_a_loop_goes_on_from_few_results_and_learns_where_calls_fail(tmp_path):
+    def solve(design):
+        assert design["ribbed"] in (False, True)
+        if design["b"] > 0.8:
+            return 1e10
+        return 1 / (design["a"] > 0.6) * (design["a"] + (design["b"] - 0.5) ** 2 + design["ribbed"])
 
-    with pytest.raises(InputError, match="budget must be 10 or more"):
-        rdd.simulate(brief, lambda design: 1, budget=9, out=tmp_path)
-    with pytest.raises(InputError, match="with a larger budget"):
-        rdd.simulate(brief, lambda design: 1 / (design["a"] > 0.5), budget=10, out=tmp_path)
-    assert len(journalled(tmp_path)) == 10
+    starts = STARTS[:20].assign(ribbed=[False, True] * 10)
+    brief = rdd.from_data(starts, minimize="loss", unmeasured=True)
+    with rdd.cluster(workers=1):
+        run = rdd.simulate(brief, solve, budget=36, batch=4, out=tmp_path)
+    results = run.table.sort_values("sample")["loss"]
+
+    assert results[:20].count() < 10 and results[20:].count() >= 10 and results.max() < 3
+    assert results.min() < min(0.7, results[:20].min())
+
+
+@pytest.mark.parametrize("is_noisy", [True, False])
+def test_with_noise_the_winner_is_the_best_estimate_and_else_the_best_reading(is_noisy, tmp_path):
+    def solve(design):
+        seed = int(1e9 * design["a"]) if is_noisy else int(300 * design["a"])
+        return design["a"] + design["b"] + np.random.default_rng(seed).normal(0, 0.2)
+
+    brief = rdd.from_data(STARTS, minimize="loss", unmeasured=True)
+    with rdd.cluster(workers=1):
+        table = rdd.simulate(brief, solve, budget=33, batch=30, out=tmp_path).table
+    readings = [call["values"]["loss"] for call in journalled(tmp_path)]
+
+    assert table["loss"].is_monotonic_increasing
+    if is_noisy:
+        errors = table[["loss", "loss_reading"]].sub(table["a"] + table["b"], axis=0).abs().mean()
+        assert sorted(table["loss_reading"]) == sorted(readings)
+        assert errors["loss"] < 0.6 * errors["loss_reading"]
+    else:
+        assert table["loss"].tolist() == sorted(readings)
 
 
 def test_one_loop_has_a_folder_at_a_time(tmp_path):

@@ -1,5 +1,6 @@
 """A choice among things that another tab may rename or delete at any time."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -26,6 +27,8 @@ def by_id(
     Args:
         spread: show all the options side by side, and not in a list.
     """
+    uses = Counter(labels.values())  # the browser sends back a label, so no two may be alike
+    labels = {name: f"{text} ({name})" if uses[text] > 1 else text for name, text in labels.items()}
     # Each choice has a box of its own, so that a value which the browser sends late changes none.
     key = f"choice:{label}:{chosen}"
 

@@ -1,1 +1,1 @@
-"""The Own data page: loading a user's files, and testing candidates by hand."""
+"""The Own data page: loading a user's files, testing candidates, and putting the data right."""

@@ -1,6 +1,7 @@
 """From uploaded files and a choice of columns to a brief on the user's own data."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,7 @@ from pages.widgets.common.text import escaped
 from pages.widgets.generate import controls
 from rdd_core.fields import Field
 from rdd_core.formats.files import Upload
-from rdd_core.workflow import columns, data
+from rdd_core.workflow import columns, data, data_sets
 from rdd_core.workflow.columns import TABLE, Table
 from rdd_core.workflow.requests import Request
 
@@ -33,14 +34,18 @@ def show() -> None:
         return
     key = cache.token("own", kind, *(p for u in [*uploads, *values] for p in (u.name, u.data)))
     with st.spinner("Reading"):
-        table = cache.remembered(key, lambda: data.preview(kind, uploads, *values))
+        table = cache.remembered(
+            key, lambda: data.preview(kind, uploads, values[0] if values else None)
+        )
     st.caption(escaped(" ".join([f"Read {len(table.frame):,} rows.", *table.notes])))
     if len(table.frame.columns):
         shown = table.frame.head(_ROWS_SHOWN)
         mixed = [name for name, kind in shown.dtypes.items() if kind.kind == "O"]
         st.dataframe(shown.astype(dict.fromkeys(mixed, "string")), height=180)
-    choices = _roles(table, kind, key)
+    choices = _roles(uploads, table, kind, key)
     ready = kind != TABLE or bool(choices.keys() & _GOALS)
+    if ready and kind == TABLE:
+        choices |= _findings(uploads, choices, key)
     about = "Learns from the data, which takes seconds, and makes this the brief of every page."
     if st.button("Use it and generate", type="primary", disabled=not ready, help=about):
         brief = data.from_data(uploads, domain=kind, values=values or None, **choices)
@@ -64,12 +69,12 @@ def _files(kind: str) -> tuple[list[Upload], list[Upload]]:
     return uploads, values
 
 
-def _roles(table: Table, kind: str, key: str) -> dict[str, Any]:
+def _roles(uploads: list[Upload], table: Table, kind: str, key: str) -> dict[str, Any]:
     """Draw the choice of each column's role, and return it as arguments of `from_data`."""
     frame = table.frame
     kinds = cache.remembered(f"{key}:kinds", lambda: columns.kinds(frame))
     worded, unfit = kinds.worded, kinds.unfit
-    measured = [name for name in frame if name not in worded]
+    measured = [name for name in frame if name not in worded or name in kinds.numeric]
     if not measured and kind != TABLE:
         return {}
     left, middle, right = st.columns([2, 1, 3], vertical_alignment="bottom")
@@ -101,10 +106,14 @@ def _roles(table: Table, kind: str, key: str) -> dict[str, Any]:
     if kind == TABLE and objective:
         choices |= _design(frame, results, worded, unfit, key)
         design, worded = choices["design"], [*worded, *choices["categories"]]
+        if codes := choices["categories"]:  # as they are spelled: 1.10 is not 1.1
+            read = partial(data.preview, kind, uploads, categories=codes)
+            table = cache.remembered(cache.token(key, codes), read)
     left, right = st.columns(2)
     with left:
         limited = [name for name in [*results, *design] if name not in worded]
         choices["require"] = _limits(frame, limited, key) if limited else []
+        choices["require"] += _formula_limits(key) if design else []
     with right:
         choices["locked"] = _fixed(table, design, worded, key) if design else {}
     return choices
@@ -120,7 +129,7 @@ def _design(
         others,
         [name for name in others if name not in unfit],
         key=f"{key}:design:{cache.token(results)}",
-        help="What you can choose freely. Take out any column that follows from the others.",
+        help="What you can choose. Ties between them, such as shares of a whole, are kept.",
     )
     if not design:
         st.info("Choose at least one design column.")
@@ -147,6 +156,42 @@ def _limits(frame: pd.DataFrame, names: Sequence[str], key: str) -> list[str]:
             if level is not None:
                 limits.append(f"{name}{sense}{level}")
     return limits
+
+
+def _formula_limits(key: str) -> list[str]:
+    text = st.text_area(
+        "Limits on sums and ratios",
+        key=f"{key}:formulas",
+        placeholder="water/(cement+slag) >= 0.3",
+        height=68,
+        help="One on each line: columns and numbers with + − * / and brackets, then <= or >=.",
+    )
+    return [line for line in text.splitlines() if line.strip()]
+
+
+def _findings(uploads: list[Upload], choices: dict[str, Any], key: str) -> dict[str, Any]:
+    """Say what is found in the chosen columns, and draw the choices that overrule it."""
+    outputs = [*choices.get("minimize", ()), *choices.get("maximize", ()), *choices["outputs"]]
+    roles = outputs, choices["design"], choices["categories"]
+    notes, ties = cache.remembered(cache.token(key, roles), lambda: data.findings(uploads, *roles))
+    overruled: dict[str, Any] = {}
+    if doubted := [note for note in notes if data_sets.is_warning(note)]:
+        st.warning(escaped(" ".join(doubted)))
+        overruled["keep"] = st.multiselect(
+            "Keep the odd values of",
+            [name for name in [*outputs, *choices["design"]] if f" {name} = " in " ".join(doubted)],
+            key=f"{key}:keep",
+            placeholder="None",
+            help="Choose a column if its values are all true, however odd they look.",
+        )
+    if ties:
+        lines = ["These columns are tied in your data:", *(f"- {escaped(tie)}" for tie in ties)]
+        st.info("\n".join(lines))
+        about = "Designs then keep them too. Each is a limit, which the Brief page can change."
+        overruled["ties"] = st.toggle("Keep the ties", True, key=f"{key}:ties", help=about)
+    with st.expander("How the table is read"):
+        st.markdown("\n".join(f"- {escaped(note)}" for note in notes))
+    return overruled
 
 
 def _fixed(table: Table, names: Sequence[str], worded: Sequence[str], key: str) -> dict[str, Any]:

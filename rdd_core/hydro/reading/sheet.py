@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rdd_core.errors import InputError
-from rdd_core.formats.cells import decimal_mark, numbers, typed
+from rdd_core.formats.cells import Kind, decimal_mark, numbers, typed
 from rdd_core.formats.files import Upload
 from rdd_core.formats.tabular import read_cells
 from rdd_core.hydro.reading.placement import UNITS, Placement, Surface
@@ -70,7 +70,8 @@ def read_sheet(upload: Upload) -> Sheet:
     if is_number.any():
         digits = flat[is_number].reset_index(drop=True)
         try:
-            values[is_number] = numbers(typed(digits, decimal_mark(digits)).to_frame())[:, 0]
+            column, _ = typed(digits, decimal_mark(digits), Kind.AMOUNTS)
+            values[is_number] = numbers(column.to_frame())[:, 0]
         except InputError:
             raise InputError(
                 "its commas could be decimal marks or could group thousands; save its numbers "
