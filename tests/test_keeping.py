@@ -162,7 +162,7 @@ def table(folder):
 
 def test_a_presets_command_makes_the_same_table(tmp_path):
     options = {"count": 5, "candidates": 3, "temperature": 0.2, "seed": 7, "verify": 0}
-    run = rdd.generate("glider", model="glider-finetuned", out=tmp_path / "a", **options)
+    run = rdd.generate("glider", model="finetuned", out=tmp_path / "a", **options)
     words = shlex.split(repeat.command(run, tmp_path / "a"))
 
     assert words[:3] == ["rdd", "generate", "glider"]

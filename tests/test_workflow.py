@@ -31,6 +31,7 @@ from rdd_core.workflow.options import SamplingOptions
 from rdd_core.workflow.setup import set_up
 
 CUTTER = ROOT / "assets/shipd/cutter.toml"
+OF_THE_LIBRARY = {"model": "pretrained", "count": 60, "seed": 1, "verify": 0}
 
 
 def command(*words):
@@ -39,15 +40,15 @@ def command(*words):
 
 @pytest.fixture(scope="module")
 def guided():
-    return rdd.generate("airfoil-paper", count=60, seed=1, verify=0)
+    return rdd.generate("airfoil-paper", **OF_THE_LIBRARY)
 
 
 def test_guidance_lifts_airfoils_above_the_training_data_and_a_seed_repeats_it(guided):
-    plain = rdd.generate("airfoil-paper", count=60, candidates=1, seed=1, verify=0)
+    plain = rdd.generate("airfoil-paper", candidates=1, **OF_THE_LIBRARY)
     training = guided.record.training
     assert plain.table["objective"].median() == pytest.approx(training.median, rel=0.3)
     assert guided.table["objective"].median() > training.best
-    assert guided.table.equals(rdd.generate("airfoil-paper", count=60, seed=1, verify=0).table)
+    assert guided.table.equals(rdd.generate("airfoil-paper", **OF_THE_LIBRARY).table)
 
 
 def test_a_run_is_saved_whole_and_exported_by_rank(guided, tmp_path):
@@ -184,12 +185,8 @@ def test_a_start_is_improved_at_equal_thickness_and_lift_within_the_distance():
 @pytest.mark.parametrize("algorithm", ["niches", "paper"])
 def test_fine_tuning_raises_unguided_samples(algorithm, tmp_path):
     rounds = 2 if algorithm == "niches" else 8
-    assert (
-        command(
-            "finetune", "airfoil", "--algorithm", algorithm, "--rounds", rounds, "--out", tmp_path
-        )
-        == 0
-    )
+    options = ["--model", "pretrained", "--algorithm", algorithm, "--rounds", rounds]
+    assert command("finetune", "airfoil", *options, "--out", tmp_path) == 0
     run = rdd.generate(count=400, candidates=1, model=tmp_path, verify=0)
     assert run.table["objective"].median() > 1.15 * run.record.training.median
 
@@ -227,7 +224,7 @@ def test_the_u_net_is_guided_and_fine_tuned_like_the_mlp(tmp_path):
 def test_xgboost_guides_but_physics_gives_the_figures(tmp_path):
     folder, fitted = rdd.fit("airfoil", trees=40, learning_rate=0.3, split="family", out=tmp_path)
     assert fitted.card["columns"]["band_ld"]["r2"] > 0.85
-    run = rdd.generate(count=20, reward=str(folder), verify=0)
+    run = rdd.generate(count=20, model="pretrained", reward=str(folder), verify=0)
     assert run.record.guide.startswith("XGBoost") and set(run.table["solver"]) == {
         "NeuralFoil xxxlarge"
     }
@@ -290,7 +287,6 @@ def test_sampling_imports_no_app_or_drawing_library(guided):
     assert not heavy & set(loaded.stdout.split())
 
 
-@pytest.mark.parametrize("name", ["airfoil-finetuned", "glider-finetuned", "hull-finetuned"])
-def test_a_shipped_fine_tuned_model_is_for_the_preset_that_its_command_names(name):
-    card = storage.read_record(storage.ROOT / "models" / name / "card.json")
+def test_the_shipped_fine_tuned_model_is_for_the_preset_that_its_command_names():
+    card = storage.read_record(storage.ROOT / "models" / "hull-finetuned" / "card.json")
     assert card["brief"] == briefs.as_problem(card["command"].split()[2]).brief.content()

@@ -212,9 +212,13 @@ class Search:
         rounds = int(math.sqrt(effort) * min(budgets.CLOSING / cost, budgets.CLOSING_ROUNDS))
         if rounds < 2:
             return
-        closing = Closing(self.setup, verifier)
+        setup, leader = self.setup, torch.cat([self._favourites, self.archive.members.vectors])[:1]
+        if setup.prior:  # its steps are sized for the coordinates of the training designs
+            leader = setup.prior.library.codec.encode(setup.decode(leader), setup.generator)
+            setup = replace(setup, model=setup.prior.library)
+        closing = Closing(setup, verifier)
         climb = self._affordable(budgets.CLOSING_CLIMB, Fidelity.FAST, Fidelity.FINAL)
-        yield from closing.run(self._favourites[:1], rounds, budgets.CLOSING_UNMET * rounds, climb)
+        yield from closing.run(leader, rounds, budgets.CLOSING_UNMET * rounds, climb)
         self._confirmed = closing.best
 
     def results(self, count: int) -> Tensor:

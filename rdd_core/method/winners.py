@@ -1,6 +1,5 @@
 """Training a model of winners, on random briefs that its domain solves."""
 
-import math
 import time
 from dataclasses import replace
 from itertools import accumulate, pairwise
@@ -51,7 +50,7 @@ def train(
             0, designs.shape[:2]
         )
         is_held = torch.arange(len(rows), device=device) % _HELD_OUT == 0
-        own_steps, learning = math.ceil((end - start) * steps), part(told, _SOLVING_SHARE, 1)
+        own_steps, learning = max(round((end - start) * steps), 1), part(told, _SOLVING_SHARE, 1)
         losses = winners.fit(
             model, rows[~is_held], latents[~is_held], generator, own_steps, recipe.batch
         )

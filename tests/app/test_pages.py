@@ -195,18 +195,17 @@ def test_a_job_can_be_cancelled_from_another_tab(app, finish):
     assert not job.result.exists()
 
 
-def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app, finish):
+def test_a_fine_tuned_model_takes_the_winners_place_in_the_plots_of_its_brief(app, finish):
     brief = load_brief("airfoil-paper").changed(limits=[{"metric": "thickness", "min": 0.07}])
     page = app(brief).run()
-    assert "Fine-tuned + guided" not in medians(page)
-    assert page.control("button", "Fine-tune for this brief")
+    of_winners = medians(page)["Fine-tuned + guided"]
 
     page.visit("training").control("number_input", "Rounds").set_value(1)
     page.press("Start fine-tuning")
     status = finish(newest_job())
     assert status.state == "done", status.text
     assert len(page.run().at.get("plotly_chart")) >= 2  # loss and reward
-    assert "Fine-tuned + guided" in medians(page.visit("generate"))
+    assert medians(page.visit("generate"))["Fine-tuned + guided"] != of_winners
 
     model = newest_job().result
     page.at.session_state["ticked_models:airfoil"] = [model]
@@ -221,7 +220,7 @@ def test_a_fine_tuned_model_joins_the_plots_of_its_own_brief_only(app, finish):
     assert not model.exists()
     page.at.switch_page("pages/generate.py")
     assert model.name in page.run(errors=True).said("error")
-    assert "Fine-tuned + guided" not in medians(page.set("selectbox", "Model", "airfoil"))
+    assert medians(page.set("selectbox", "Model", "airfoil"))["Fine-tuned + guided"] == of_winners
 
 
 def test_optimise_runs_as_a_job_and_then_opens_its_run(app, finish):

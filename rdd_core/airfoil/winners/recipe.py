@@ -18,8 +18,8 @@ _BRIEFS_AT_ONCE = 160  # on a CPU
 
 
 class AirfoilWinners(WinnerRecipe):
-    briefs, steps, batch = 24_000, 14_000, 192
-    rounds = (0.03, 0.05, 0.1, 0.17, 0.25, 0.4)
+    briefs, steps, batch = 8400, 4900, 192
+    rounds = (3 / 35, 5 / 35, 10 / 35, 17 / 35)
 
     def describe(self, brief: Brief, bounds: Sequence[tuple[str, int, float]]) -> Statement:
         return statement.describe(brief, bounds)
