@@ -28,13 +28,13 @@ USUAL = Budget(rounds=8, tuning=6, polishing=13, spreading=11)
 BEFORE_CORRECTION = Budget(rounds=8, tuning=6, polishing=9, spreading=7)
 """With a verifier, these stages are shorter, to leave time for the correction."""
 
-NEAR_BEST = Budget(polishing=3, step=0.6, spreading=1.5)
+NEAR_BEST = Budget(polishing=3, step=0.6, spreading=1)
 """A trusted model of winners needs no fine-tuning, and leaves the polish little to do."""
 
 FIRST_SAMPLES, UNGUIDED_SAMPLES = (32, 10), 160
 """What such a model gives the search to start from: (designs, M), and some for their variety."""
 
-CONVERGED = 1e-3
+CONVERGED = 2e-3
 """That polish ends when 30 generations gain less than this share of the objective."""
 
 BEFORE_CENTRING = Budget(rounds=6, tuning=3, polishing=2)

@@ -15,10 +15,10 @@ from rdd_core.problems.baseline import Baseline
 from rdd_core.search.fitness import Fitness
 from rdd_core.search.polish import Strategies
 
-_POPULATION, _GENERATIONS = 64, 24
-_FIRST_STEP = 0.8  # in spreads of the brief's winners
+_POPULATION, _GENERATIONS, _MOST_ROUNDS = 56, 12, 10  # the generations are those of one round
+_FIRST_STEP = 1.2  # in spreads of the brief's winners
 _UNFAMILIAR_WIDENING = 2.0  # the reader is surer of such a brief than it should be
-_EXTENSIONS = 3  # the tuning is run up to so many times more while it is not trusted
+_SETTLED = 0.004  # the tuning ends with a round that gains less than this share of the objective
 _LEAST_MET = 0.05  # of the last generation
 _RACERS, _RACE_CANDIDATES = 12, 10
 
@@ -28,8 +28,8 @@ def prior_for(winners: WinnerModel, library: Model, baseline: Baseline) -> Prior
     """The model of a brief's winners, with its centre fine-tuned on the guiding solver.
 
     The reader misses the true winners by about their spread. All samples share that error, so it
-    is removed once, by moving the centre to the reward-weighted mean of a few batches. The result
-    depends on no seed and is remembered, so that a move of M or α does not wait for it again.
+    is removed once, by moving the centre to the reward-weighted mean of each batch in turn. The
+    result depends on no seed and is remembered, so a move of M or α does not wait for it again.
     """
     problem, recipe = baseline.problem, baseline.problem.domain.training.winners
     assert recipe
@@ -47,11 +47,15 @@ def prior_for(winners: WinnerModel, library: Model, baseline: Baseline) -> Prior
         met.append((~fitness.broken).float().mean())
         return Fitness(fitness.gains.mean(1, keepdim=True), fitness.excess)
 
-    for _ in range(1 + _EXTENSIONS):
+    for _ in range(_MOST_ROUNDS):
+        before = strategy.best.clone()
         for _ in range(_GENERATIONS):
             strategy.step(assess, setup.generator)
-        if is_trusted := is_familiar and bool(met[-1] >= _LEAST_MET):
+        is_met = bool(met[-1] >= _LEAST_MET)
+        least_gain = baseline.reward.worth(strategy.best, _SETTLED).amin()
+        if is_met and strategy.best - before < least_gain:
             break
+    is_trusted = is_familiar and is_met
     centre = model.codec.mean + strategy.means[0] @ model.codec.backward
     return Prior(replace(model, codec=replace(model.codec, mean=centre)), is_trusted, library)
 

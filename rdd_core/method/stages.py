@@ -81,8 +81,10 @@ class Search:
         stages.append(("Polishing", self.climb(budget.polishing * effort, budget.step)))
         stages.append(("Looking for alternatives", self.spread(budget.spreading * effort)))
         if verifier:
-            correcting = self.correct(verifier, budgets.CORRECTION * effort)
-            stages.append((f"Correcting by {verifier.name}", correcting))
+            # Near the best designs, closing in finds what the correction would, and sooner.
+            if problem.brief.pareto or not self.setup.starts_near_best:
+                correcting = self.correct(verifier, budgets.CORRECTION * effort)
+                stages.append((f"Correcting by {verifier.name}", correcting))
             if not problem.brief.pareto:
                 stages.append(("Closing in", self.close_in(verifier, effort)))
         return stages

@@ -6,6 +6,7 @@ archive in which no two are alike, which keeps the model varied.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -43,7 +44,11 @@ class Tuner:
     ) -> None:
         self.denoiser, self.schedule, self.conditioning = denoiser, schedule, conditioning
         self.archive, self.generator, self.guide = archive, generator, guide
-        self._optimizer = adam(denoiser, _LEARNING_RATE)
+
+    @cached_property
+    def _optimizer(self) -> torch.optim.Optimizer:
+        """Made on first use, as PyTorch then imports modules for seconds."""
+        return adam(self.denoiser, _LEARNING_RATE)
 
     def explore(self, draws: tuple[Draw, ...], effective: float) -> None:
         """Add guided samples to the archive; `effective` is as in `Archive.draw`."""

@@ -58,6 +58,8 @@ def describe(brief: Brief, bounds: Sequence[tuple[str, int, float]]) -> Statemen
             if place in ("", point):
                 figures = {figure: values[0, index].item() for figure, values in start.items()}
                 _tighten(row, *_as_learned(name, sign, level, points[index], figures), POINT_LIMITS)
+    if "waviness_max" not in whole:  # the best sections are then freaks, which no descent reaches
+        whole["any waviness"] = 1.0
     names = dict.fromkeys(name for row in rows.values() for name in row)
     at_points = {n: torch.tensor([[row.get(n, math.nan) for row in rows.values()]]) for n in names}
     return at_points | {name: torch.tensor([[float(value)]]) for name, value in whole.items()}
