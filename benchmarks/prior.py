@@ -65,7 +65,7 @@ def of_run(run):
 
 
 class Trace:
-    """While it is entered, it notes the best design of each batch that any solver is asked about."""
+    """While it is entered, it notes the best design of each batch that a solver is given."""
 
     def __enter__(self):
         self.began, self.rows, measure = cpu_seconds(), [], Problem.measure
@@ -249,7 +249,7 @@ def race(rows, plot):
     if plot:
         figure = go.Figure(layout={"template": "simple_white", "width": 760, "height": 420})
         for name, gap in zip(names, medians, strict=True):
-            shown = (TIMES <= max(PEER_SECONDS.values()) * 1.3) | (name == "RDD")
+            shown = (max(PEER_SECONDS.values()) * 1.3 >= TIMES) | (name == "RDD")
             figure.add_scatter(x=TIMES[shown], y=gap[shown].clip(0.03), name=name, line_shape="hv")
         figure.add_hline(1, line_dash="dot")
         figure.update_xaxes(type="log", title="Processor time [s]")

@@ -65,7 +65,7 @@ def contest(name, seed, effort):
     def entrant():
         log = Log(problem)
         vars(shared)["reward"] = replace(reward, measure=log.measure)
-        return Setup(shared, model.copy(), None, torch.Generator().manual_seed(seed), {}), log
+        return Setup(shared, model.copy(), torch.Generator().manual_seed(seed)), log
 
     def result(method, log, finalists, seconds):
         vars(shared)["reward"], best = reward, None

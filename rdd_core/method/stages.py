@@ -81,9 +81,11 @@ class Search:
         stages.append(("Polishing", self.climb(budget.polishing * effort, budget.step)))
         stages.append(("Looking for alternatives", self.spread(budget.spreading * effort)))
         if verifier:
-            # Near the best designs, closing in finds what the correction would, and sooner.
-            if problem.brief.pareto or not self.setup.starts_near_best:
-                correcting = self.correct(verifier, budgets.CORRECTION * effort)
+            # Near the best designs, the correction triples the time for a few tenths of a percent
+            # over closing in. So it gets only the effort that is asked for beyond the usual.
+            is_near = self.setup.starts_near_best and not problem.brief.pareto
+            if (share := effort - 1 if is_near else effort) > 0:
+                correcting = self.correct(verifier, budgets.CORRECTION * share)
                 stages.append((f"Correcting by {verifier.name}", correcting))
             if not problem.brief.pareto:
                 stages.append(("Closing in", self.close_in(verifier, effort)))

@@ -13,8 +13,11 @@ from rdd_core.airfoil.winners.statement import describe
 from rdd_core.briefs.schema import parse_brief
 from rdd_core.diffusion import codec
 from rdd_core.domain import Fidelity
+from rdd_core.method.stages import Search
 from rdd_core.search.diversity import distinct
 from rdd_core.workflow.briefs import as_problem
+from rdd_core.workflow.options import SamplingOptions
+from rdd_core.workflow.setup import set_up
 
 PLANK = {
     "domain": "airfoil",
@@ -93,3 +96,25 @@ def test_only_a_model_of_winners_takes_a_number_of_briefs():
         rdd.train("airfoil", briefs=100)
     with pytest.raises(rdd.InputError, match="no model of winners"):
         rdd.train("hull", denoiser="winners")
+
+
+def test_the_usual_model_is_the_winners_and_a_few_steps_beat_the_librarys_many():
+    brief = "airfoil"
+    usual, library = (rdd.generate(brief, count=8, model=m, verify=0) for m in (None, "pretrained"))
+    assert usual.record.model == "airfoil-winners" and usual.table["feasible"].mean() > 0.7
+    assert usual.table["objective"].median() > library.table["objective"].median()
+
+
+def test_a_search_from_the_winners_leads_with_different_shapes():
+    run = rdd.optimize("airfoil", count=12, effort=0.1, verify=0)
+    domain, top = run.problem.domain, torch.tensor(run.designs(range(3)).parameters)
+    assert run.table["feasible"].all()
+    assert len(distinct(domain.signature(top), 0.99 * domain.distinct)) == 3
+
+
+def test_a_brief_that_the_winners_do_not_know_is_not_trusted_to_them():
+    brief = rdd.amended("airfoil", maximize=["thickness"])
+    setup = set_up(brief, SamplingOptions(model="winners"))
+    search = Search(setup)
+    assert not setup.starts_near_best and search.setup.prior is None
+    assert search.stages(1, True, None)[0][0] == "Fine-tuning"

@@ -31,7 +31,7 @@ def newest_job():
 @both_domains
 def test_generate_shows_what_the_workflow_gives_and_guidance_beats_none(app, brief):
     page = app(brief, candidates=8, query=PRETRAINED).run()
-    run = generate(brief, count=12, candidates=8, verify=0)
+    run = generate(brief, model="pretrained", count=12, candidates=8, verify=0)
 
     shown = page.designs()
     np.testing.assert_allclose(shown["objective"], run.table["objective"])
@@ -115,7 +115,7 @@ def test_a_hull_is_downloaded_closed_and_at_the_length_that_is_typed(app):
 
 
 def test_copies_of_one_shape_are_shown_and_selected_once_and_the_selected_are_reported(app):
-    run = generate("airfoil-paper", count=40, candidates=1, verify=0)  # unguided, so varied
+    run = generate("airfoil-paper", model="pretrained", count=40, candidates=1, verify=0)  # varied
     table = run.table.iloc[[0, 0, 0, 1, 2, 3]].reset_index(drop=True).assign(sample=range(6))
     record = run.record.changed(settings=run.record.settings | {"count": 6})
     page = app("glider", query={"run": catalogue.keep(Run(table, record)).name}).run()

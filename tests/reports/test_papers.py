@@ -42,7 +42,7 @@ def test_the_figures_show_what_their_numbers_say_and_leave_only_caches(home, mon
     medians = summary.dropna(subset="M").set_index(["reward", "model", "M"])["median"]
     from_samples = samples.groupby(["reward", "model", "M"])["L/D"].median()
     assert len(medians) == 12 and medians.to_dict() == pytest.approx(from_samples.to_dict())
-    again = rdd.generate(task.brief, count=20, candidates=4, seed=7, verify=0)
+    again = rdd.generate(task.brief, model="pretrained", count=20, candidates=4, seed=7, verify=0)
     assert medians["physics", "Pre-trained", 4] == pytest.approx(again.table["objective"].median())
     assert medians.xs(4, level="M").nunique() == 6  # each reward and each model was really used
     for reward in ("XGBoost", "physics"):
