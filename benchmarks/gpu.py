@@ -40,7 +40,7 @@ def reported():
         failures.append(error)
 
 
-def set_up_on(brief, device, reward="physics", model=None):
+def set_up_on(brief, device, reward="physics", model="pretrained"):
     return set_up(brief, SamplingOptions(model=model, reward=reward, device=device))
 
 

@@ -33,7 +33,7 @@ PAPERS = ("airfoil-paper", "hull-paper")
 
 
 def seeded(brief, seed):
-    return set_up(brief, SamplingOptions(seed=seed, device="cpu"))
+    return set_up(brief, SamplingOptions(model="pretrained", seed=seed, device="cpu"))
 
 
 def row(work, ours, baseline, theirs, target):
@@ -71,7 +71,7 @@ def sampling(seed):
     rows, shares, most = [], [], peak()
     for brief in PAPERS:
         setup, work = seeded(brief, seed), f"1,000 of `{brief}`, M = 10"
-        generate = partial(rdd.generate, brief, seed=seed, verify=0, device="cpu")
+        generate = partial(rdd.generate, brief, model="pretrained", seed=seed, verify=0, device="cpu")
         ours, run = timed(partial(generate, count=1000), 3)
         problem, source = setup.problem, Fidelity.FAST
         if problem.domain.name == "airfoil":
@@ -128,9 +128,10 @@ def finetuning(seed):
 _ONE_RUN = """
 import json, sys, time, rdd_core as rdd
 brief, count, candidates, seed = json.loads(sys.argv[1])
-rdd.generate(brief, count=20, verify=0, device="cpu")
+rdd.generate(brief, model="pretrained", count=20, verify=0, device="cpu")
 began = time.perf_counter()
-rdd.generate(brief, count=count, candidates=candidates, seed=seed, verify=0, device="cpu")
+options = {"model": "pretrained", "seed": seed, "verify": 0, "device": "cpu"}
+rdd.generate(brief, count=count, candidates=candidates, **options)
 seconds = time.perf_counter() - began
 # getrusage would count the peak of the process that started this one.
 print(seconds, open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])

@@ -16,7 +16,8 @@ from rdd_core.problems.summary import TrainingSummary
 
 _SAMPLE = 2048  # designs that stand for them all, in plots and as starts
 _SCALING = 256  # of those set the reward's scale; no design can be sampled before they are scored
-_RESCORED = 32  # of the best by the fast solver, which the final one scores again
+_RESCORED = 32  # of the best by screening, which the final one scores again
+_LONG_WAIT = 3.0  # nominal seconds
 _BEST_STARTS = 256
 _CHUNK = 16_384
 
@@ -48,8 +49,18 @@ class Baseline:
         return rewards.standardise(self.problem, self._scored(_SCALING)[1])
 
     @cached_property
+    def screening(self) -> Fidelity:
+        """What scores all the designs: the fast solver, unless the guide saves a long wait."""
+        problem, keys = self.problem, self.problem.keys(self.problem.columns)
+        guide, fast = (
+            len(self.designs) * problem.domain.cost(problem.brief, keys, fidelity)
+            for fidelity in (Fidelity.GUIDE, Fidelity.FAST)
+        )
+        return Fidelity.GUIDE if fast > max(_LONG_WAIT, 3 * guide) else Fidelity.FAST
+
+    @cached_property
     def compliant(self) -> tuple[Tensor, Tensor]:
-        """All the designs that meet the brief by the fast solver, best first, and objectives."""
+        """All the designs that meet the brief by `screening`, best first, and objectives."""
         problem, designs, objectives = self.problem, [], []
         cheap = [bound for bound in problem.bounds if not problem.metric(bound.column).solved]
         for x in map(problem.conform, self.designs.split(_CHUNK)):
@@ -58,7 +69,7 @@ class Baseline:
             for bound in cheap:
                 passes &= bound.slack(values) >= 0
             x = x[passes]
-            values = problem.measure(x, Fidelity.FAST)
+            values = problem.measure(x, self.screening)
             designs.append(x[problem.feasible(values)])
             objectives.append(problem.objective(values)[problem.feasible(values)])
         objective = torch.cat(objectives)
@@ -89,7 +100,7 @@ class Baseline:
             designs=len(self.designs),
             meet_brief=len(x),
             median=objective.median().item() if len(x) else None,
-            median_solver=problem.solver(Fidelity.FAST),
+            median_solver=problem.solver(self.screening),
             best=best[0].item() if len(best) else None,
             best_solver=problem.solver(Fidelity.FINAL),
         )

@@ -294,7 +294,7 @@ def test_three_tabs_at_once_each_save_their_own_run_and_harm_no_other(page, addr
         tab.get_by_role("button", name="Save run").dispatch_event("click")
 
     for tab, change in zip(tabs, changes, strict=True):
-        alone = generate(**usual | change, verify=0)
+        alone = generate(**usual | change, model="pretrained", verify=0)
         found = load_run(saved_folder(tab)).designs().parameters
         np.testing.assert_allclose(found, alone.designs().parameters, atol=1e-6)
     assert before == {file: file.read_bytes() for file in before}
