@@ -118,7 +118,8 @@ def test_the_plot_of_the_training_data_agrees_with_the_verdict(run):
 
 def test_when_nothing_meets_the_brief_rank_1_is_the_closest_and_export_says_so(tmp_path, capsys):
     brief = rdd.amended("airfoil", require=["thickness>=0.6"]).changed(default_limits=False)
-    table = rdd.generate(brief, count=12, candidates=1, verify=0, out=tmp_path / "run").table
+    unguided = {"model": "pretrained", "candidates": 1, "verify": 0}
+    table = rdd.generate(brief, count=12, **unguided, out=tmp_path / "run").table
 
     assert table["thickness"][0] == table["thickness"][table["unmet"] == "thickness ≥ 0.6"].max()
     assert main(["export", str(tmp_path / "run"), "--out", str(tmp_path / "files")]) == 0

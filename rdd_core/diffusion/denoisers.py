@@ -34,6 +34,12 @@ def condition_features(conditioning: Tensor) -> Tensor:
 
 
 class Denoiser(nn.Module):
+    """Attributes:
+    sizes: the arguments, besides the data's own, that make a network of this shape again.
+    """
+
+    sizes: dict[str, int] = {}
+
     def frozen(self, dtype: torch.dtype) -> Frozen:
         """The network as it is now, computing in `dtype`."""
         network = copy.deepcopy(self).to(dtype)
@@ -45,6 +51,7 @@ class ResidualMLP(Denoiser):
 
     def __init__(self, size: int, conditioning: int, width: int = 192, blocks: int = 3) -> None:
         super().__init__()
+        self.sizes = {"width": width, "blocks": blocks}
         self.context = nn.Sequential(
             nn.Linear(2 * _FREQUENCIES + 2 * conditioning, 128),
             nn.SiLU(),
@@ -182,4 +189,4 @@ def _zero(layer: nn.Module) -> None:
         nn.init.zeros_(parameter)
 
 
-DENOISERS: dict[str, type[ResidualMLP] | type[UNet]] = {"mlp": ResidualMLP, "unet": UNet}
+DENOISERS: dict[str, Callable[..., Denoiser]] = {"mlp": ResidualMLP, "unet": UNet}

@@ -65,6 +65,7 @@ class Model:
             "denoiser": self.kind,
             "schedule": asdict(self.schedule),
             "conditions": self.conditioning,
+            "sizes": self.denoiser.sizes,
         }
         networks = nn.ModuleDict({"denoiser": self.denoiser})
         write(folder, networks, self.codec, self.card | architecture)
@@ -85,7 +86,7 @@ def load(folder: Path, device: torch.device) -> Model:
     with reading(folder) as (card, weights, codec):
         kind, schedule = card.pop("denoiser"), Schedule(**card.pop("schedule"))
         conditioning = {name: tuple(scale) for name, scale in card.pop("conditions").items()}
-        denoiser = DENOISERS[kind](codec.size, len(conditioning))
+        denoiser = DENOISERS[kind](codec.size, len(conditioning), **card.pop("sizes", {}))
         nn.ModuleDict({"denoiser": denoiser}).load_state_dict(weights)
     return Model(kind, denoiser.to(device), schedule, codec.to(device), conditioning, card)
 
