@@ -37,7 +37,7 @@ from rdd_core.workflow.setup import set_up
 
 VERIFIED, FEW = 2, 16
 TIMES = np.geomspace(0.05, 20, 27)  # at which the racers are compared
-PEER_SECONDS = {Fidelity.GUIDE: 4, Fidelity.FAST: 6}  # each peer is run on each solver
+PEER_SECONDS = {Fidelity.GUIDE: 2, Fidelity.FAST: 3}  # each peer is run on each solver
 
 
 def costs(problem, x):

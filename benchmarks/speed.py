@@ -71,7 +71,9 @@ def sampling(seed):
     rows, shares, most = [], [], peak()
     for brief in PAPERS:
         setup, work = seeded(brief, seed), f"1,000 of `{brief}`, M = 10"
-        generate = partial(rdd.generate, brief, model="pretrained", seed=seed, verify=0, device="cpu")
+        generate = partial(
+            rdd.generate, brief, model="pretrained", seed=seed, verify=0, device="cpu"
+        )
         ours, run = timed(partial(generate, count=1000), 3)
         problem, source = setup.problem, Fidelity.FAST
         if problem.domain.name == "airfoil":
