@@ -2,15 +2,16 @@
 
     python benchmarks/ships.py FOLDER [CASE ...]
 
-FOLDER holds kcs.stl, kvlcc2.stl, dtmb5415.stl and dsyhs01.stl, in metres.
+FOLDER holds kcs.stl, kvlcc2.stl, dtmb5415.stl and dsyhs01.stl, in metres. The cases
+named after a type are briefs drawn at random. Those without a start also try `generate`.
 """
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
-import torch
-from common import arguments, cpu_seconds, seeds, show
+import ship_search
+from common import arguments, seeds, show
 
 import rdd_core as rdd
 from rdd_core.hydro.conditions import Service, speed_of
@@ -22,7 +23,9 @@ from rdd_core.hydro.nets import net_mesh
 from rdd_core.hydro.reading import read_hull
 from rdd_core.hydro.resistance import FINE, resistance
 from rdd_core.hydro.vessel import Vessel
-from rdd_core.search.diversity import distinct
+from rdd_core.ship.parameters import TYPES
+from rdd_core.ship.winners import random_briefs
+from rdd_core.ship.winners.statement import PLACE
 from rdd_core.workflow import briefs
 
 MODEL_5415 = 5.72 / 142
@@ -36,8 +39,9 @@ CASES = {
     "like-5415": ("dtmb5415", 1, 6.15, "cutter", {"speed": 10.45}),
     "like-delft": ("dsyhs01", 6.25, 0.127, "yacht", {"speed": 3.47}),
 }
-# The 5415's benchmark keeps the length, the displacement and the dome, and says nothing of KM.
+# The 5415's benchmark keeps the length, the displacement and the dome, and says nothing of these.
 BENCHMARK_LIMITS = ["km_ratio>=0", "waterplane_ratio>=0", "propeller_ratio>=0"]
+BENCHMARK_LIMITS += ["lcb_shift>=-100", "lcb_shift<=100"]
 BENCHMARK_DISTANCE = 2.0 * MODEL_5415
 WITH_RUDDER = ("kcs", "kvlcc2")
 GOOD = 0.03
@@ -87,50 +91,58 @@ def deck_area(vessel):
     return 2 * abs(np.trapezoid(edge[:, Y], edge[:, X]))
 
 
-def distinct_good(run):
-    """How many designs that meet the brief are within 3% of the best estimate, and distinct."""
-    table, domain = run.table[run.table["feasible"]], run.problem.domain
-    table = table[table["estimate"] <= (1 + GOOD) * table["estimate"].min()]
-    x = torch.tensor(run.designs(table.sort_values("estimate").index).parameters)
-    return len(distinct(domain.signature(x), domain.distinct))
+def random_brief(kind, seed):
+    rng = np.random.default_rng([seed, list(TYPES).index(kind)])
+    brief = random_briefs.brief_at(kind, rng.uniform(-1, 1, len(PLACE)), rng)
+    return random_briefs.with_random_limits(brief, rng)
 
 
-def measure(folder, case, seed, options):
-    real = real_ship(folder, case)
-    began = cpu_seconds()
-    out = options.out and Path(options.out, f"{case}-{seed}")
-    run = rdd.optimize(brief_of(case, real), seed=seed, verify=options.verify, out=out)
-    seconds, brief, best = cpu_seconds() - began, run.problem.brief, run.table.iloc[0]
+def against_real(run, real, case):
+    brief, best, start = run.problem.brief, run.table.iloc[0], run.record.start
     found = run.problem.domain.views().vessel(run.designs([0]).parameters[0], brief, case)
     speed = speed_of(brief.points[0].conditions, real.hydrostatics.lwl)
     shares = [1, 0.9, 1.1] if case == "from-kcs" else [1]
     speeds, service = speed * np.array(shares), Service.of(brief.settings)
     changes = fine(found, speeds, service) / fine(real, speeds, service) - 1
-    ours, theirs, start = found.hydrostatics, real.hydrostatics, run.record.start
+    ours, theirs = found.hydrostatics, real.hydrostatics
     return {
-        "Case": case,
         "At the speed": f"{changes[0]:+.1%}",
         "10% under, over": ", ".join(f"{change:+.1%}" for change in changes[1:]),
         "Objective claimed": f"{best['estimate'] / start.estimate - 1:+.1%}" if start else "",
         "Verified": f"{best['objective'] / start.objective - 1:+.1%}" if start else "",
-        "Estimate's error": f"{best['estimate'] / best['objective'] - 1:+.1%}",
-        "Waterplane": f"{ours.waterplane_area / theirs.waterplane_area:.0%}",
-        "KM": f"{ours.km / theirs.km:.0%}",
-        "Deck": f"{deck_area(found) / deck_area(real):.0%}",
-        "Meet the brief": f"{run.table['feasible'].mean():.0%}",
-        "Distinct": distinct_good(run),
-        "CPU s": round(seconds),
+        "Waterplane": f"{ours.waterplane_area / theirs.waterplane_area:.1%}",
+        "KM": f"{ours.km / theirs.km:.1%}",
+        "Deck": f"{deck_area(found) / deck_area(real):.1%}",
     }
+
+
+def measure(folder, case, seed, options):
+    real, head = None if case in TYPES else real_ship(folder, case), {"Case": case}
+    brief = brief_of(case, real) if real else random_brief(case, seed)
+    out = options.out and Path(options.out, f"{case}-{seed}")
+    found = ship_search.optimize(brief, seed, options.verify, out)
+    run, best = found.run, found.run.table.iloc[0]
+    search = {
+        "Estimate's error": f"{best['estimate'] / best['objective'] - 1:+.1%}",
+        "Meet the brief": f"{run.table['feasible'].mean():.0%}",
+        "CPU s": round(found.seconds),
+        "Outside solves": round(found.searching),
+    }
+    if real:
+        search["Distinct"], search["CMA-ES"] = ship_search.variety(found, seed, GOOD)
+        show("Resistance against the real hull's", [head | against_real(run, real, case)])
+    show("The search", [head | search])
+    if not run.record.start:
+        show("`generate` behind `optimize`", [head | ship_search.against_optimize(found, seed)])
 
 
 if __name__ == "__main__":
     parser = arguments(__doc__, seeds=1)
     parser.add_argument("folder")
-    parser.add_argument("cases", nargs="*", default=list(CASES))
+    parser.add_argument("cases", nargs="*", default=[*CASES, *TYPES])
     parser.add_argument("--verify", type=int, default=20, help="as for `rdd optimize`")
     parser.add_argument("--out", help="a folder to keep the runs in")
     options = parser.parse_args()
-    chosen = seeds(options)
-    for case in options.cases:
-        rows = [measure(options.folder, case, seed, options) for seed in chosen]
-        show("Resistance against the real hull's", rows)
+    for seed in seeds(options):
+        for case in options.cases:
+            measure(options.folder, case, seed, options)

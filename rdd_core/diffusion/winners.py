@@ -32,6 +32,8 @@ Each is (briefs, rows), with a row for each operating point; or (briefs, 1), if 
 SCHEDULE = Schedule(steps=24, stretch=1.0)
 
 _ROW_WIDTH, _WIDTH, _SUMMARY = 128, 192, 32
+# The reader's last layer grows with the square of a design's size, so a large one's is narrower.
+_MOST_WIDELY_READ, _NARROW_WIDTH = 32, 64
 _BLUR = 0.015  # of the winners' spread over all briefs; no direction is learned more finely
 _TAILS = 12  # the degrees of freedom of Student's t, so that a stray winner widens nothing
 _FARTHEST = 5.0  # standard deviations; the denoiser is shown no winner beyond this
@@ -64,7 +66,11 @@ class Reader(nn.Module):
         self.whole = nn.Sequential(
             nn.Linear(2 * _ROW_WIDTH, _WIDTH), *(_Residual(_WIDTH) for _ in range(2))
         )
-        self.leave = nn.Linear(_WIDTH, sum(self.sizes))
+        width = _WIDTH
+        if size > _MOST_WIDELY_READ:
+            width = _NARROW_WIDTH
+            self.whole.append(nn.Linear(_WIDTH, width))
+        self.leave = nn.Linear(width, sum(self.sizes))
         nn.init.zeros_(self.leave.weight)
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -128,6 +128,10 @@ class WinnerRecipe(ABC):
     batch: int
     rounds: tuple[float, ...] = (1.0,)
 
+    def codec(self, designs: Tensor, usual: Recipe) -> Codec:
+        """The coordinates that all briefs share, from (n, d) winners."""
+        return usual.codec(designs)
+
     @abstractmethod
     def describe(self, brief: Brief, bounds: Sequence[tuple[str, int, float]]) -> Statement:
         """The statement of one completed brief, whose bounds are (column, sign, level).

@@ -7,6 +7,7 @@ bottom, the transom and the deck.
 """
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,9 +24,14 @@ def knots(count: int) -> NDArray:
 
 def basis(count: int, places: NDArray) -> NDArray:
     """(len(places), count) weights of the control points at parameters from 0 to 1."""
+    return _basis_splines(count)(places)
+
+
+@functools.cache
+def _basis_splines(count: int) -> Callable[[NDArray], NDArray]:
     from scipy.interpolate import BSpline
 
-    return BSpline.design_matrix(places, knots(count), DEGREE).toarray()
+    return BSpline(knots(count), np.eye(count), DEGREE)
 
 
 def greville(count: int) -> NDArray:

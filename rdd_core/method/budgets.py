@@ -39,7 +39,7 @@ CONVERGED = 2e-3
 
 BEFORE_CENTRING = Budget(rounds=6, tuning=3, polishing=2)
 EACH_CENTRING = Budget(polishing=2, spreading=8)
-CENTRINGS = 3
+CENTRINGS, CENTRINGS_NEAR_BEST = 3, 2
 """Solvers that hold only near a centre are moved to the best design so often, and it climbs on."""
 
 DIFFUSION_ALONE = Budget(rounds=20, tuning=22)

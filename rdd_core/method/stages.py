@@ -97,7 +97,9 @@ class Search:
         tuning = [("Fine-tuning", self._tune_within(first, effort))]
         stages = [] if self.setup.starts_near_best else tuning
         stages.append(("Polishing", self.climb(first.polishing * effort, first.step)))
-        for _ in range(round(budgets.CENTRINGS * math.sqrt(effort))):
+        is_near = self.setup.starts_near_best
+        centrings = budgets.CENTRINGS_NEAR_BEST if is_near else budgets.CENTRINGS
+        for _ in range(round(centrings * math.sqrt(effort))):
             stages.append(("Solving around the best design", self.centre()))
             stages.append(("Polishing", self.climb(each.polishing * effort, each.step)))
         return [*stages, ("Looking for alternatives", self.spread(each.spreading * effort))]

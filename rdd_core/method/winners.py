@@ -42,7 +42,8 @@ def train(
         solved.append(recipe.solve(count, own_seed, device, part(told, 0, _SOLVING_SHARE), model))
         statement, designs, distinct = _joined(solved, device)
         if model is None:
-            codec = next(iter(domain.training.recipes.values())).codec(designs.flatten(0, 1).cpu())
+            usual = next(iter(domain.training.recipes.values()))
+            codec = recipe.codec(designs.flatten(0, 1).cpu(), usual)
             model = winners.untrained(codec.to(device), statement, seed)
         model = model.familiar_with(statement)
         rows = model.standardise(statement)

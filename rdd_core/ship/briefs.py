@@ -30,10 +30,12 @@ from rdd_core.ship.designs import (
     usual_frame,
 )
 from rdd_core.ship.duty import USUAL_BAND, Duty
+from rdd_core.ship.metrics import FLOW
 from rdd_core.ship.parameters import TYPES
 from rdd_core.ship.regions import REGION_NAMES
 
 DEFAULT_TYPE = "container"
+BOATS = ("yacht", "kayak")  # the types that have no propeller to make room for
 IMO_LENGTH = 24.0  # [m]; the IS Code applies from here up
 USUAL_DISTANCE = 0.08  # of the beam: how far a start may stray, unless that is stated
 
@@ -47,6 +49,9 @@ DEFAULT_BRIEF = Brief(
         Limit(metric="deck_ratio", min=0.99),
         Limit(metric="propeller_ratio", min=0.97),
         Limit(metric="imo_margin", min=0),
+        # The ship's weights must still balance over it, and the panel method, against the Delft
+        # series, is too kind to buoyancy far forward.
+        Limit(metric="lcb_shift", min=-1, max=1),
     ),
 )
 
@@ -69,7 +74,6 @@ _PROPORTIONS = (
     "volume / (length × beam × draft)",
 )
 _SAME_VOLUME = 0.003
-_WITHOUT_SCREW = ("yacht", "kayak")
 
 
 class ShipRules(BriefRules):
@@ -101,12 +105,24 @@ class ShipRules(BriefRules):
     }
 
     def complete(self, brief: Brief, default: Brief) -> Brief:
-        """A boat is not held to the IMO criteria, which are for ships, nor to a propeller."""
+        """A boat is not held to the IMO criteria, which are for ships, nor to a propeller.
+
+        A brief that has its own word on the LCB is not held to the parent's. Targets for the
+        geometry only describe a ship, so they leave it the usual objective.
+        """
         if brief.default_limits:
             kind, length = _kind_and_length(brief)
-            unfit = {"imo_margin": length < IMO_LENGTH, "propeller_ratio": kind in _WITHOUT_SCREW}
+            asked = {*brief.targets, *(limit.metric for limit in brief.limits)}
+            asked |= {goal.metric for goal in brief.objectives}
+            unfit = {
+                "imo_margin": length < IMO_LENGTH,
+                "propeller_ratio": kind in BOATS,
+                "lcb_shift": "lcb" in asked,
+            }
             limits = [limit for limit in default.limits if not unfit.get(limit.metric)]
             default = default.changed(limits=limits)
+            if not brief.objectives and not any(split_place(n).name in FLOW for n in brief.targets):
+                brief = brief.changed(objectives=default.objectives)
         return super().complete(brief, default)
 
     def check(self, brief: Brief) -> None:
@@ -326,14 +342,9 @@ def _frozen(brief: Brief, length: float) -> tuple[float, ...]:
 
 
 def _check_proportions(frame: Frame) -> None:
-    box = frame.length * frame.beam * frame.draft
-    ratios = np.divide(
-        (frame.length, frame.beam, frame.depth, frame.volume),
-        (frame.beam, frame.draft, frame.draft, box),
-    )
     usual = TYPES[frame.kind].proportions
     for name, ratio, (low, high), factor in zip(
-        _PROPORTIONS, ratios, usual, _FURTHEST, strict=True
+        _PROPORTIONS, frame.proportions, usual, _FURTHEST, strict=True
     ):
         if not low / factor <= ratio <= min(high * factor, 1 if high < 1 else math.inf):
             raise InputError(

@@ -129,7 +129,7 @@ class Changes:
 
     def _mend_volume(self, coefficients: NDArray, is_free: NDArray) -> NDArray:
         """One step of Newton's method towards the parent's volume, by the shortest way."""
-        slope, curve = self._volume_expansion
+        slope, curve = self.volume_expansion
         way, bend = slope * is_free, coefficients @ curve
         if not way.any():
             return coefficients
@@ -233,7 +233,7 @@ class Changes:
         return self._fields(middles) * normals[:, self._axes]
 
     @functools.cached_property
-    def _volume_expansion(self) -> tuple[NDArray, NDArray]:
+    def volume_expansion(self) -> tuple[NDArray, NDArray]:
         """The volume [m³] that a change c adds is nearly (slope + c @ curve) @ c."""
 
         def volumes(steps: NDArray) -> NDArray:

@@ -83,6 +83,13 @@ class Frame(NamedTuple):
         return KINDS[int(self.type)]
 
     @property
+    def proportions(self) -> NDArray:
+        """(4,) as in `ShipType.proportions`."""
+        box = self.length * self.beam * self.draft
+        sizes = self.length, self.beam, self.depth, self.volume
+        return np.divide(sizes, (self.beam, self.draft, self.draft, box))
+
+    @property
     def regions(self) -> list[Region | str]:
         named = [name for bit, name in enumerate(REGION_NAMES) if int(self.frozen) >> bit & 1]
         if self.frozen_from == self.frozen_to:
@@ -104,8 +111,12 @@ def type_frame(
 
 def usual_frame(kind: str) -> Frame:
     """A type at its usual length and proportions."""
-    slenderness, shallowness, depth, fullness = TYPES[kind].proportions.mean(axis=1)
-    length = USUAL_LENGTHS[kind]
+    return proportioned_frame(kind, USUAL_LENGTHS[kind], TYPES[kind].proportions.mean(axis=1))
+
+
+def proportioned_frame(kind: str, length: float, proportions: NDArray) -> Frame:
+    """A type at a length [m] and (4,) proportions; see `ShipType.proportions`."""
+    slenderness, shallowness, depth, fullness = proportions
     beam = length / slenderness
     draft = beam / shallowness
     return type_frame(kind, length, beam, depth * draft, draft, fullness * length * beam * draft)

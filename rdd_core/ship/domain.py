@@ -18,6 +18,7 @@ from rdd_core.fields import Metric
 from rdd_core.hydro.resistance import COARSE, STANDARD
 from rdd_core.runtime.progress import OnProgress, silent
 from rdd_core.ship import briefs, metrics, store
+from rdd_core.ship.dataset import build_dataset
 from rdd_core.ship.designs import (
     FULLNESS,
     KINDS,
@@ -31,9 +32,10 @@ from rdd_core.ship.designs import (
     space_of,
 )
 from rdd_core.ship.duty import Duty
-from rdd_core.ship.guide import MIDDLE, Guide, first_guide, solve
+from rdd_core.ship.first_guide import first_guide
+from rdd_core.ship.guide import MIDDLE, Guide, solve
 from rdd_core.ship.short_form import FORM
-from rdd_core.ship.training import ShipTraining, build_dataset
+from rdd_core.ship.training import ShipTraining
 from rdd_core.ship.verification import ShipVerifier
 
 if TYPE_CHECKING:
@@ -110,7 +112,8 @@ class Ships(Domain):
     def centred(self, x: Tensor, brief: Brief) -> "Ships":
         guides = self._guides or (self._guide(brief).refined(STANDARD),)
         centre = x[0, : len(SHAPE)].cpu().double().numpy()
-        slopes = MIDDLE if self._guides else COARSE  # the first step is long, and needs less care
+        is_far = brief.start and not self._guides  # a long step is still to come, so save the care
+        slopes = COARSE if is_far else MIDDLE
         return Ships((*guides, Guide(guides[0].space, guides[0].duty, centre, STANDARD, slopes)))
 
     def usual_distance(self, design: NDArray) -> float:
@@ -134,11 +137,7 @@ class Ships(Domain):
         return ShipVerifier()
 
     def _guide(self, brief: Brief) -> Guide:
-        if self._guides:
-            return self._guides[-1]
-        space, start = space_of(briefs.frame_of(brief)), briefs.start_of(brief)
-        centre = np.zeros(len(SHAPE)) if start is None else start[: len(SHAPE)]
-        return first_guide(space, Duty.of(brief, space), centre.tobytes())
+        return self._guides[-1] if self._guides else first_guide(brief)
 
     @np.errstate(all="ignore")
     def _measure(

@@ -7,7 +7,6 @@ It is exact at its centre. Around that the hydrostatics are linear, and the resi
 import copy
 import functools
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +14,11 @@ from numpy.typing import NDArray
 from rdd_core.errors import InputError
 from rdd_core.hydro import imo
 from rdd_core.hydro.resistance import COARSE, Resolution, resistance
-from rdd_core.hydro.water import GRAVITY
 from rdd_core.ship import metrics
 from rdd_core.ship.changes import BREADTH_LEVELS, BREADTH_STATIONS
-from rdd_core.ship.designs import CHANGE, FORM, SHAPE, ShapeSpace, space_of, usual_frame
-from rdd_core.ship.duty import Duty, Loading
-from rdd_core.ship.response import Response, find_response
+from rdd_core.ship.designs import CHANGE, FORM, SHAPE, ShapeSpace
+from rdd_core.ship.duty import Duty
+from rdd_core.ship.response import Response, kept_response
 
 # The shares of the resistance that are held against a shape, for a move of 1 in one entry. The
 # estimate's error grows with the square of the move, and a search would otherwise seek it out.
@@ -33,7 +31,6 @@ RIPPLE_COST = 2e-4
 MIDDLE = Resolution("middle", 40, 10, ahead=8, beside=56, behind=26, strips=20, wake_strips=3)
 
 _STEP = 0.4
-_FROUDE_STEP = 0.004  # to which a borrowed response is rounded
 
 
 class Guide:
@@ -42,7 +39,7 @@ class Guide:
     Args:
         resolution: of the panel method, for the resistance of the centre itself.
         slopes_resolution: the same, for its response.
-        is_borrowing: whether to use the response of the type at its usual proportions.
+        lender: the guide of a like hull, whose response this one uses in place of its own.
     """
 
     def __init__(
@@ -52,10 +49,10 @@ class Guide:
         centre: NDArray,
         resolution: Resolution,
         slopes_resolution: Resolution = COARSE,
-        is_borrowing: bool = False,
+        lender: "Guide | None" = None,
     ) -> None:
         self.space, self.duty, self.centre, self.resolution = space, duty, centre, resolution
-        self._slopes_resolution, self._is_borrowing = slopes_resolution, is_borrowing
+        self._slopes_resolution, self._lender = slopes_resolution, lender
 
     def estimate(self, shapes: NDArray, wanted: Collection[str]) -> dict[str, NDArray]:
         """At least those `wanted` metrics that follow from the geometry."""
@@ -65,6 +62,11 @@ class Guide:
             for name, (own, slopes) in self._geometry.items()
             if name in names
         }
+        if self._lender:  # such a guide also judges the library's hulls, which surround the parent
+            is_plain = (shapes**2).sum(axis=1) < (moves**2).sum(axis=1)
+            if is_plain.any():
+                for name, values in self._at_parent.estimate(shapes[is_plain], [*found]).items():
+                    found[name][is_plain] = values
         if metrics.STABILITY.keys() & wanted:
             heights = found["gm"].T + self.duty.kg
             curves = list(map(metrics.with_metacentres, self._curves, heights))
@@ -101,9 +103,9 @@ class Guide:
 
     @functools.cached_property
     def _response(self) -> Response:
-        if self._is_borrowing:
-            return _usual_response(*_at_usual_size(self.space, self.duty))
-        return find_response(self.space, self.centre, self.duty, self._slopes_resolution)
+        if self._lender:
+            return self._lender._response
+        return kept_response(self.space, self.centre, self.duty, self._slopes_resolution)
 
     @functools.cached_property
     def _geometry(self) -> dict[str, tuple[NDArray, NDArray]]:
@@ -120,6 +122,10 @@ class Guide:
                 slopes[CHANGE] = 0  # conformed changes hold it, to the second order too
             found[name] = values[0], slopes
         return found
+
+    @functools.cached_property
+    def _at_parent(self) -> "Guide":
+        return Guide(self.space, self.duty, 0 * self.centre, self.resolution)
 
     @functools.cached_property
     def _curves(self) -> list[imo.CrossCurves]:
@@ -151,35 +157,3 @@ def _solve(space: ShapeSpace, shape: bytes, duty: Duty, resolution: Resolution) 
         raise InputError(f"The panel method fails on this hull. {failures[0]}")
     forces = np.array([[(f.total, f.wave, f.friction) for f in band] for band in flows])
     return np.moveaxis(forces, -1, 0)
-
-
-@functools.lru_cache(maxsize=16)
-def first_guide(space: ShapeSpace, duty: Duty, centre: bytes) -> Guide:
-    """The guide that a brief starts with, about its parent or its start.
-
-    A type borrows the response of its usual proportions at the same Froude numbers. So a change of
-    beam, draft or displacement costs one solve, and the sliders need not wait.
-    """
-    shape = np.frombuffer(centre)
-    is_borrowing = not (space.parent or space.frame.regions or shape.any())
-    return Guide(space, duty, shape, COARSE, is_borrowing=is_borrowing)
-
-
-def _at_usual_size(space: ShapeSpace, duty: Duty) -> tuple[ShapeSpace, Duty]:
-    """The type at its usual dimensions, and a like duty for it, in round figures."""
-    frame, usual = space.frame, usual_frame(space.frame.kind)
-    unit, usual_unit = (_FROUDE_STEP * np.sqrt(GRAVITY * each.length) for each in (frame, usual))
-    loadings = tuple(
-        Loading(
-            usual.draft * min(round(each.draft / frame.draft, 1) or 0.1, 1.1),
-            usual.draft * round(each.trim / frame.draft, 1),
-            round(each.speed / unit) * usual_unit,
-        )
-        for each in duty.loadings
-    )
-    return space_of(usual), replace(duty, loadings=loadings, kg=0.0, flooding_deg=None)
-
-
-@functools.lru_cache(maxsize=16)
-def _usual_response(space: ShapeSpace, duty: Duty) -> Response:
-    return find_response(space, np.zeros(len(SHAPE)), duty, COARSE)

@@ -60,13 +60,14 @@ METRICS = {
     "km": _afloat("KM", "m"),
     "gm": _afloat("GM", "m", per_point=True, margin=0.03, low=-np.inf),
     **STABILITY,
+    "lcb_shift": Metric("LCB, forward of the parent's", "%", margin=0.1),
     "waterplane_ratio": _ratio("Waterplane over the parent's"),
     "km_ratio": _ratio("KM over the parent's"),
     "deck_ratio": _ratio("Deck area over the parent's"),
     "propeller_ratio": _ratio("Propeller diameter over the parent's", margin=0.01),
 }
 
-_RATIOS = {
+RATIOS = {
     "waterplane_ratio": "waterplane_area",
     "km_ratio": "km",
     "deck_ratio": "deck_area",
@@ -84,11 +85,12 @@ _HEELED_NET = (18, 24)  # rows and columns
 def geometry(space: ShapeSpace, nets: NDArray, duty: Duty) -> dict[str, NDArray]:
     """Every metric of some nets but those of FLOW and STABILITY: (n,), or (n, points) for GM."""
     frame = space.frame
-    found, own = _afloat_at(space, nets, frame.draft), _parent_figures(space)
+    found, own = _afloat_at(space, nets, frame.draft), parent_figures(space)
     for name in ("length", "beam", "depth", "draft"):
         found[name] = np.full(len(nets), getattr(frame, name))
-    for ratio, name in _RATIOS.items():
+    for ratio, name in RATIOS.items():
         found[ratio] = found[name] / own[name] if own[name] else np.ones(len(nets))
+    found["lcb_shift"] = found["lcb"] - own["lcb"]
     found["displacement"] = found["volume"] * duty.service.water.density / 1000
     km = [
         found["km"]
@@ -156,7 +158,8 @@ def _named(afloat: Hydrostatics) -> dict[str, NDArray]:
 
 
 @functools.lru_cache(maxsize=32)
-def _parent_figures(space: ShapeSpace) -> dict[str, float]:
+def parent_figures(space: ShapeSpace) -> dict[str, float]:
+    """The parent's own hydrostatics, deck area and propeller, at the design draft."""
     found = _afloat_at(space, space.net[None], space.frame.draft)
     return {name: value.item() for name, value in found.items()}
 

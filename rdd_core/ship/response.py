@@ -4,9 +4,10 @@ The quadratic follows from the slopes of the drags' roots; see `hydro.sensitivit
 """
 
 import functools
+import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,14 @@ from rdd_core.hydro.mesh import Mesh
 from rdd_core.hydro.nets import net_mesh
 from rdd_core.hydro.resistance import Resolution
 from rdd_core.hydro.sensitivity import FlowError, linearise
+from rdd_core.runtime.cache import cached_arrays
 from rdd_core.runtime.threads import thread_count
+from rdd_core.runtime.versions import code_version
 from rdd_core.ship.designs import SHAPE, ShapeSpace
 from rdd_core.ship.duty import Duty
 
 _MOST_THREADS = 4  # each must solve the hull itself, and much of the work holds Python's lock
+_MOST_KEPT = 200  # responses, each of 200 kB for every operating point
 _STEP = 0.25  # of an entry of a shape
 _FURTHEST = 0.002  # of the length: a step is shortened to this, as `linearise` needs
 
@@ -48,6 +52,21 @@ class Response:
     @functools.cached_property
     def _side_by_side(self) -> NDArray:
         return np.moveaxis(self.curves, -2, 0).reshape(len(SHAPE), -1)
+
+
+def kept_response(
+    space: ShapeSpace, centre: NDArray, duty: Duty, resolution: Resolution
+) -> Response:
+    """`find_response`, kept in the data folder for later commands."""
+    service = duty.service
+    flow = duty.loadings, duty.band, service.water, service.allowance, resolution
+    case = repr((code_version(__file__), space.frame, centre.tolist(), flow))
+
+    def as_arrays() -> dict[str, NDArray]:
+        return asdict(find_response(space, centre, duty, resolution))
+
+    digest = hashlib.sha256(case.encode()).hexdigest()[:16]
+    return Response(**cached_arrays("response", digest, as_arrays, _MOST_KEPT))
 
 
 def find_response(

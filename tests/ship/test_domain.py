@@ -71,6 +71,15 @@ def test_open_dimensions_follow_the_type_within_any_limits():
     assert narrow["displacement"] == pytest.approx(60_000, rel=1e-3)
 
 
+def test_dimensions_leave_a_ship_its_objective_and_a_stated_lcb_frees_it_of_the_parents():
+    asked = Brief(domain="ship", targets={"length": 200})
+    usual = briefs.as_problem(asked)
+    assert [goal.metric for goal in usual.brief.objectives] == ["band_resistance"]
+    assert [b.level for b in usual.bounds if b.column == "lcb_shift"] == [-1, 1]
+    assert "lcb_shift" not in briefs.as_problem(rdd.amended(asked, targets={"lcb": -3})).columns
+    assert not briefs.as_problem(rdd.amended(asked, targets={"power": 1e7})).brief.objectives
+
+
 def test_a_ballast_point_has_its_own_stability():
     points = [{"name": "laden", "knots": 15}, {"name": "light", "knots": 16, "draft": 7, "trim": 2}]
     brief = rdd.amended(briefs.as_brief("tanker").changed(points=points), conditions={"kg": 12})
