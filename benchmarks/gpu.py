@@ -116,6 +116,15 @@ def trained_models(seed):
             agrees(f"{kind} trained on {device}", 0.03, denoised, out)
 
 
+def winners(seed):
+    with tempfile.TemporaryDirectory() as folder:
+        small = {"briefs": 2000, "steps": 500, "seed": seed, "device": "cuda"}
+        model = rdd.train("airfoil", denoiser="winners", **small, out=Path(folder, "model"))
+        run = rdd.generate("glider", model=model, device="cuda", verify=0)
+    print(f"{run.table['feasible'].mean():.0%} of a new model's winners meet the brief.")
+    assert run.table["feasible"].any()
+
+
 def memory(seed):
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction(4e8 / torch.cuda.mem_get_info()[1])
@@ -138,6 +147,7 @@ def sampling(seed):
         ("airfoil-paper", 5000, DEVICES),
         ("airfoil-paper", 100_000, ["cuda"]),
         ("glider", 1000, DEVICES),
+        ("glider", 100_000, ["cuda"]),
         (SHIP_D["cutter"], 1000, DEVICES),
     ):
         for device in devices:
@@ -198,7 +208,16 @@ def optimizing(seed):
 
 PARTS = {
     part.__name__: part
-    for part in (solvers, xgboost, trained_models, sampling, memory, step_times, optimizing)
+    for part in (
+        solvers,
+        xgboost,
+        trained_models,
+        winners,
+        sampling,
+        memory,
+        step_times,
+        optimizing,
+    )
 }
 
 if __name__ == "__main__":

@@ -73,9 +73,7 @@ def test_compare_keeps_a_runs_verdict_where_the_verifier_is_not_installed(app, o
 def test_stars_given_during_a_check_end_on_one_verified_run(app, oracle):
     oracle.drag, seed = 0.01, next(SEEDS)
     oracle.free.clear()
-    page = (
-        app(BRIEF, seed=seed, verify=2).tab("Select and export").press("☆ Star")
-    )
+    page = app(BRIEF, seed=seed, verify=3).tab("Select and export").press("☆ Star")
     check = page.at.session_state["check"]
     (folder,) = workspace.folders("runs")
     assert not load_run(folder).table["verification"].any()

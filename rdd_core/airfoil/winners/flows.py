@@ -79,8 +79,7 @@ class Flows:
         every = torch.cat(
             [angles, middle - edge, middle + edge, stall - _ASTRIDE, stall + _ASTRIDE], 1
         )
-        dtype = torch.float16 if sections.is_cuda else torch.float32
-        solved = coefficients(shapes[:, self._cases], every, self._flows, networks, dtype)
+        solved = coefficients(shapes[:, self._cases], every, self._flows, networks)
         cl, cd, sizes = solved["cl"], solved["cd"], [len(part) for part in self._parts]
         figures = {name: solved[name][:, : sizes[0]] for name in ("cl", "cm", "confidence")}
         figures["log_cd"] = cd[:, : sizes[0]].log()

@@ -14,7 +14,7 @@ from rdd_core.airfoil import fairing, geometry
 from rdd_core.airfoil.dataset import with_open_tail
 from rdd_core.airfoil.winners.flows import Flows
 from rdd_core.airfoil.winners.random_briefs import RandomBriefs, Table
-from rdd_core.airfoil.winners.statement import AIMS, POINT_LIMITS, SPARS
+from rdd_core.airfoil.winners.statement import AIMS, POINT_LIMITS, SHAPE_LIMITS, SPARS
 from rdd_core.diffusion.codec import Codec
 from rdd_core.diffusion.winners import WinnerModel
 
@@ -65,11 +65,22 @@ _STIFFNESS, _PRICE_RATE, _HIGHEST_PRICE = 12.0, 0.15, 3.0  # of the augmented La
 _TOLERANCE = 0.006  # in those units, by which a winner may eat into a margin or miss a lift
 _LEAST_AIM = {"cd": 1e-3, "ld": 20.0, "endurance": 10.0, "cl_max": 0.5}  # keeps gradients tame
 _APART, _WORTH_OF_APART = (0.003, 0.006), 0.04  # RMS ordinates; and the most that it may cost
+_STEEPEST = 0.3  # the excess beyond which a penalty grows no steeper
+_PULL_TO_FAIRED, _PULL_TO_LIBRARY = 1e-3, 2e-3  # too weak to cost any of the objective
 _STATIONS = tuple((index + 0.5) / 20 for index in range(20))
 
 
 class _Batch:
-    """The state of the descent for some briefs, in tensors of (siblings, briefs, …)."""
+    """The state of the descent for some briefs, in tensors of (k, briefs, …) for k siblings.
+
+    Attributes:
+        stated: the statement that is being solved. It gains its last levels from the witnesses.
+        z: (k, briefs, 18) what the optimiser moves. A section is `means` + z @ `shapes`.
+        draws: (k, briefs, 18) where z starts under a model: the first sibling at its centre.
+        radii: (k, briefs) how far each sibling keeps from those before it.
+        spars: (parts, briefs, 18) each parameter's thickness at the station of each spar.
+        aims, levels, prices: each point's weights; each limit's level, and its multiplier.
+    """
 
     def __init__(self, briefs: RandomBriefs, codec: Codec, generator: torch.Generator) -> None:
         device = codec.mean.device
@@ -122,7 +133,7 @@ class _Batch:
         self.levels = {
             name: at_points[name] if name in POINT_LIMITS else values[:, 0]
             for name, values in statement.items()
-            if name[:-4] in _UNITS_AND_MARGINS and name[-4:] in ("_min", "_max")
+            if name in (*POINT_LIMITS, *SHAPE_LIMITS) and _figure(name) in _UNITS_AND_MARGINS
         }
         for side in ("upper", "lower"):  # their figure is the depth of the reversal too many
             self.levels[f"{side}_reversals_max"] = 0 * self.levels[f"{side}_reversals_max"]
@@ -131,7 +142,9 @@ class _Batch:
         """Give the limits that are offsets their levels, from the first sibling's figures."""
         present, levels = self.flows.present, {}
         for name, offsets in self.offsets.items():
-            own = torch.zeros_like(offsets).masked_scatter(present, figures[name[:-4]][0].detach())
+            own = torch.zeros_like(offsets).masked_scatter(
+                present, figures[_figure(name)][0].detach()
+            )
             levels[name] = own + offsets * (own.abs() if name == "cp_min_min" else 1)
         self.stated, self.is_witnessing = self._asked, False
         self._adopt(self._merged(levels))
@@ -167,18 +180,25 @@ class _Batch:
             sign = 1 if AIMS[name] == "minimize" else -1
             loss = loss + (sign * total / total.detach().abs().clamp(min=_LEAST_AIM[name])).sum()
         # What is set directly has no gradient, so the vector is drawn towards what it stands for.
-        loss = loss + 1e-3 * ((raw - x.detach()) @ self.codec.forward).square().sum()
+        loss = loss + _PULL_TO_FAIRED * ((raw - x.detach()) @ self.codec.forward).square().sum()
+        # With targets alone, the winner is the section that meets them nearest to the library's.
         is_aimless = (self.is_witness & ~self.has_start[:, 0])[:, None]
-        loss = loss + 2e-3 * ((x - self.library) @ self.codec.forward * is_aimless).square().sum()
+        loss = (
+            loss
+            + _PULL_TO_LIBRARY
+            * ((x - self.library) @ self.codec.forward * is_aimless).square().sum()
+        )
         excess = {}
         for name, level in self.levels.items():
-            unit, margin = _UNITS_AND_MARGINS[name[:-4]]
-            over = (figures[name[:-4]] - level.nan_to_num()) * (1 if name.endswith("max") else -1)
+            unit, margin = _UNITS_AND_MARGINS[_figure(name)]
+            over = (figures[_figure(name)] - level.nan_to_num()) * (
+                1 if name.endswith("max") else -1
+            )
             excess[name] = ((over + margin) / unit).where(level.isfinite(), -1.0).clamp(max=1e3)
             price = self.prices.setdefault(name, torch.zeros_like(over))
             pressed = (excess[name] + price / _STIFFNESS).relu()
             loss = loss + _STIFFNESS * torch.nn.functional.huber_loss(
-                pressed, torch.zeros_like(pressed), "sum", 0.3
+                pressed, torch.zeros_like(pressed), "sum", _STEEPEST
             )
         return x, figures, loss, excess
 
@@ -259,17 +279,14 @@ def _descend(
 def _winners(batch: _Batch, x: Tensor, figures: Table, excess: Table) -> Tensor:
     """The sections that meet their briefs and are near the best of their siblings; else NaN."""
     failures = torch.zeros_like(x[..., 0])
-    for name, over in (
-        excess | {"lift_error_max": figures["lift_error"].abs() - _TOLERANCE}
-    ).items():
-        unit, margin = _UNITS_AND_MARGINS[name[:-4]]
+    excess = excess | {"lift_error_max": figures["lift_error"].abs() - _TOLERANCE}
+    for name, over in excess.items():
+        unit, margin = _UNITS_AND_MARGINS[_figure(name)]
         fails = (~(over <= margin / unit + _TOLERANCE)).float()
-        at_points = name in POINT_LIMITS or name == "lift_error_max"
-        failures += (
-            torch.zeros_like(failures).index_add(1, batch.flows.owners, fails)
-            if at_points
-            else fails
-        )
+        if name in POINT_LIMITS or name == "lift_error_max":
+            failures.index_add_(1, batch.flows.owners, fails)
+        else:
+            failures += fails
     costs = [
         total.clamp(min=1e-9).log() * (1 if AIMS[name] == "minimize" else -1)
         for name, total in batch.objectives(figures).items()
@@ -277,6 +294,11 @@ def _winners(batch: _Batch, x: Tensor, figures: Table, excess: Table) -> Tensor:
     cost = torch.stack(costs).sum(0).masked_fill(failures > 0, torch.inf)
     is_kept = cost.isfinite() & (cost <= cost.nan_to_num(torch.inf).amin(0) + WITHIN)
     return with_open_tail(x.flatten(0, 1)).view_as(x).where(is_kept[..., None], torch.nan)
+
+
+def _figure(limit: str) -> str:
+    """What a limit such as `cm_min` is on."""
+    return limit.rpartition("_")[0]
 
 
 def _distance(x: Tensor, others: Tensor) -> Tensor:
