@@ -12,10 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import peers
-import plotly.graph_objects as go
 import torch
 from common import arguments, cpu_seconds, seeds, show
 from fresh_briefs import fresh_briefs
@@ -247,16 +247,15 @@ def race(rows, plot):
         ],
     )
     if plot:
-        figure = go.Figure(layout={"template": "simple_white", "width": 760, "height": 420})
+        figure, axes = plt.subplots(figsize=(7, 3.8), layout="constrained")
         for name, gap in zip(names, medians, strict=True):
-            shown = (max(PEER_SECONDS.values()) * 1.3 >= TIMES) | (name == "RDD")
-            figure.add_scatter(x=TIMES[shown], y=gap[shown].clip(0.03), name=name, line_shape="hv")
-        figure.add_hline(1, line_dash="dot")
-        figure.update_xaxes(type="log", title="Processor time [s]")
-        figure.update_yaxes(
-            type="log", title=f"Behind the best known [%], median of {len(rows)} briefs"
-        )
-        figure.write_html(plot)
+            last = TIMES[-1] if name == "RDD" else max(PEER_SECONDS.values())
+            axes.step(TIMES[last >= TIMES], gap[last >= TIMES], where="post", label=name)
+        axes.axhline(1, color="grey", linestyle=":")
+        axes.set(xscale="log", xlabel="Processor time [s]", ylim=0)
+        axes.set_ylabel(f"Behind the best known [%], median of {len(rows)} briefs")
+        axes.legend(frameon=False)
+        figure.savefig(plot, dpi=110)
 
 
 if __name__ == "__main__":
@@ -267,7 +266,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--log", type=Path, help="append results here, and go on from what it holds"
     )
-    parser.add_argument("--plot", type=Path, help="an HTML file for quality against time")
+    parser.add_argument("--plot", type=Path, help="an image file for quality against time")
     options = parser.parse_args()
     torch.set_num_threads(1)
     os.environ["OMP_NUM_THREADS"] = "1"
