@@ -7,11 +7,14 @@ one, it optimises that brief and sets the winner beside a rival: a library name,
 from dataclasses import replace
 
 import numpy as np
+import torch
 from common import arguments, cpu_seconds, seeds, show
 
 import rdd_core as rdd
 from rdd_core import registry
-from rdd_core.airfoil import dataset, sweeps, verification, xfoil
+from rdd_core.airfoil import dataset, sweeps, xfoil
+from rdd_core.airfoil.aerodynamics import flap_angles
+from rdd_core.airfoil.outline import flapped
 from rdd_core.airfoil.points import operating_points
 from rdd_core.airfoil.xfoil import CD, CL
 from rdd_core.formats.files import Upload
@@ -20,6 +23,7 @@ from rdd_core.workflow.briefs import find_design
 AIRFOILS = registry.find("airfoil")
 RIVALS = {"f5j": "ag40d-02r", "flying-wing": "mh60", "hydrofoil": "e817", "glider": "sd7003"}
 BEYOND = 0.1  # of lift, past each end of a brief's points
+FLAP_TRIALS = 7
 
 
 def exported(run):
@@ -56,19 +60,39 @@ def improved(name, seed, options):
     }
 
 
+def least_drag(program, design, point, flaps):
+    """XFOIL's row at the best of these flap angles, with that angle last."""
+    rows = []
+    for flap in flaps:
+        outline = flapped(design.outline(0), flap, point.hinge)
+        for panels in (xfoil.PANELS, xfoil.FINER_PANELS):
+            row = sweeps.solve(program, outline, point.flow, cl=point.cl, panels=panels)
+            if row is not None:
+                rows.append([*row, flap])
+                break
+    row = min(rows, key=lambda each: each[CD], default=[np.nan] * (len(xfoil.COLUMNS) + 1))
+    return dict(zip((*xfoil.COLUMNS, "flap"), row, strict=True))
+
+
 def beside(run, rival):
-    """A row for each of the brief's points, and for one beyond each end."""
-    points = [replace(point, band=0) for point in operating_points(run.problem.brief)]
+    """A row for each of the brief's points, and for one beyond each end.
+
+    Ours has the flap that the search chose. The rival may also have the best of a range by XFOIL.
+    """
+    points = operating_points(run.problem.brief)
     lowest, highest = min(points, key=lambda p: p.cl), max(points, key=lambda p: p.cl)
     points += [replace(lowest, cl=lowest.cl - BEYOND), replace(highest, cl=highest.cl + BEYOND)]
-    designs = {"ours": exported(run), "rival": find_design(AIRFOILS, rival)}
-    rows = []
-    for point in points:
-        row = {"CL": point.cl}
-        for whose, design in designs.items():
-            found = verification.verify(design.parameters, [point], (), [design.outline(0)]).metrics
-            row |= {f"{name}, {whose}": found[name].item() for name in ("cd", "cp_min", "flap")}
-        rows.append(row | {"CD [%]": 100 * (row["cd, ours"] / row["cd, rival"] - 1)})
+    designs, rows = {"ours": exported(run), "rival": find_design(AIRFOILS, rival)}, []
+    with xfoil.started() as program:
+        for point in points:
+            row = {"CL": point.cl}
+            for whose, design in designs.items():
+                flaps = [flap_angles(torch.tensor(design.parameters).float(), [point]).item()]
+                if whose == "rival" and point.flap_range:
+                    flaps += np.linspace(*point.flap_range, FLAP_TRIALS).tolist()
+                found = least_drag(program, design, point, flaps)
+                row |= {f"{name}, {whose}": found[name] for name in ("cd", "cm", "cp_min", "flap")}
+            rows.append(row | {"CD [%]": 100 * (row["cd, ours"] / row["cd, rival"] - 1)})
     weights = [point.weight for point in run.problem.brief.points]
     ours, theirs = (
         np.average([row[f"cd, {whose}"] for row in rows[:-2]], weights=weights) for whose in designs
@@ -95,10 +119,12 @@ def main():
                 print(*rows[-1].values(), flush=True)
             show("Over the working range, against the start's own points", rows)
             continue
-        began, out = cpu_seconds(), options.out and f"{options.out}/{seed}"
+        began = 0 if seed == options.first_seed else cpu_seconds()  # the first pays for imports
+        out = options.out and f"{options.out}/{seed}"
         settings = {name: getattr(options, name) for name in ("count", "effort", "verify")}
         run = rdd.optimize(options.brief, seed=seed, out=out, **settings)
         print(f"{cpu_seconds() - began:.0f} processor seconds. {run.verdict()}", flush=True)
+        print(f"Curvature at the tail: {run.table['te_curvature'][0]:.3f}")
         beside(run, options.rival or RIVALS[options.brief])
 
 
