@@ -36,7 +36,7 @@ def compare(test: pd.DataFrame) -> pd.DataFrame:
     first, views = test.iloc[0], registry.find("airfoil").views()
     flow = {"reynolds": float(first["reynolds"]), "mach": float(first["mach"])}
     trips = dict.fromkeys(("trip_upper", "trip_lower"), float(first["trip"]))
-    angles = {"angle_min": -6, "angle_max": 12}
+    angles = {"angle_min": -5, "angle_max": 10, "angle_step": 1}
     (solved,) = rdd.polar(first["section"], conditions=flow | trips | angles)
     estimated = polars.sweep(
         views.read(views.library()[first["section"]]()), Flow(**flow), with_xfoil=False

@@ -146,7 +146,7 @@ def _run(
         return y
 
     rows = max(ROWS // (2 * cases), 1)
-    y = in_chunks(both_ways, sections.float(), angles_deg.deg2rad(), size=rows)
+    y = in_chunks(both_ways, sections.float(), angles_deg.float().deg2rad(), size=rows)
     return y.view(count, cases, 2, len(sizes), len(outputs)).permute(2, 4, 3, 0, 1).contiguous()
 
 

@@ -284,3 +284,13 @@ def test_the_worst_loss_is_named():
     sentence = improving.drawbacks({"cd@dash": 0.003, "cd@climb": 0.0123}, start)
 
     assert "climb" in sentence and "+23.0%" in sentence
+
+
+def test_a_section_is_inspected_under_a_compressible_brief():
+    problem = as_problem(rdd.amended("airfoil", conditions={"mach": 0.4}))
+    views = problem.domain.views()
+    section = views.read(views.library()["naca0012"]())
+    panels = {p.title: p for p in views.inspect(section, problem.brief, {"angle": 2, "xfoil": 0})}
+    lift = panels["Lift"].content.data[0]
+    slope = (np.interp(2, lift.x, lift.y) - np.interp(-2, lift.x, lift.y)) / np.radians(4)
+    assert slope == pytest.approx(2 * np.pi / np.sqrt(1 - 0.4**2), rel=0.08)
