@@ -4,7 +4,7 @@
 
 Measuring takes random hulls, and the leaders of short searches for random briefs: a search finds
 an estimate's errors. Fitting starts on random hulls, and then learns from such leaders in rounds.
-It takes about 15 minutes of one core, and is needed whenever the panel method's figures change.
+It takes about 10 minutes of one core, and is needed whenever the panel method's figures change.
 """
 
 import argparse
@@ -35,7 +35,7 @@ from rdd_core.workflow.options import SamplingOptions
 from rdd_core.workflow.setup import set_up
 
 # Most hulls are solved on the coarse grid, whose bias the networks learn apart from the rest.
-RANDOM_HULLS = 600
+RANDOM_HULLS = 900
 BRIEFS = 22  # in a round
 LEADERS = 3  # of each search, on the standard grid
 OTHERS = 8  # of each search, on the coarse grid and at other speeds, from all over its archive
@@ -234,7 +234,7 @@ def main() -> None:
     parser.add_argument("--fit", action="store_true", help="replace the shipped networks")
     parser.add_argument("--seed", type=int, help="by default 0 for fitting, and 1 for measuring")
     parser.add_argument("--labels", type=Path, help="keeps a fit's solved cases, to go on from")
-    parser.add_argument("--rounds", type=int, default=3, help="of searching and fitting again")
+    parser.add_argument("--rounds", type=int, default=2, help="of searching and fitting again")
     arguments = parser.parse_args()
     seed = int(not arguments.fit) if arguments.seed is None else arguments.seed
     rng = np.random.default_rng(seed)
