@@ -89,7 +89,7 @@ CONFIRMED_FAVOURITES, UNCHECKED_FAVOURITES, UNCHECKED_ON_FRONT = 3, 7, 60
 CLOSING, CLOSING_ROUNDS = 10, 8
 """The verifier's seconds while closing in, and the most rounds. Both grow as the effort's root."""
 
-CLOSING_UNMET = 3
+CLOSING_UNMET = 4
 """It may take this many times the rounds while no design has met the brief."""
 
 CLOSING_CLIMB = 1.5

@@ -12,7 +12,7 @@ near it is found by sequential quadratic programming, and is verified and become
 import functools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -34,7 +34,7 @@ _UNIT = 0.1  # changes an objective by about 1%, which suits the method's first 
 
 # A limit that the verifier judges is kept these shares of its usual margin away: first, and least.
 # In between, it follows how far that figure missed its last forecast.
-_FIRST_SHARE, _LEAST_SHARE = 0.25, 0.04
+_FIRST_SHARE, _LEAST_SHARE = 0.25, 0.08  # the least covers the rounding of printed figures
 _EXACT_MARGINS = 4  # usual margins for any other limit, as a climb ends a little beside its aim
 _NO_MARGIN = 1e-3  # spreads, for a limit that usually has none
 _MARGIN_WORTH = 3.0  # the percent of the objective that keeping the margins may cost
@@ -61,6 +61,7 @@ class _Anchor:
 class Closing:
     """Attributes:
     best: (1, d) the best design that the verifier found to meet the brief, if there is one.
+    closest: that design, or else the one that it found to miss the brief by least.
     """
 
     def __init__(self, setup: Setup, verifier: Verifier) -> None:
@@ -78,7 +79,8 @@ class Closing:
             for bound, usual in self._usual_margins.items()
         }
         self.best: Tensor | None = None
-        self._record = -math.inf
+        self.closest: Tensor | None = None
+        self._record, self._least_excess = -math.inf, math.inf
 
     def run(
         self, leader: Tensor, rounds: int, rounds_if_unmet: int, evaluations: int
@@ -106,11 +108,24 @@ class Closing:
             trial = self._verify(latent)
             if trial.is_measured and anchor.is_measured:
                 self._fit_margins(trial.values, forecast)
+                trial = self._steadied(trial, anchor)
             if not anchor.is_measured or self._is_step_forward(anchor, trial):
                 anchor = trial
             if anchor is not trial or not trial.is_measured:
                 radius = _SHRINKING * step
             yield min((number + 1) / rounds, 1.0)
+
+    def _steadied(self, trial: _Anchor, anchor: _Anchor) -> _Anchor:
+        """The trial, with the shift of each limit's figure within a margin of the anchor's.
+
+        Near a stall the verifier's answers scatter, and to chase each would upset the other limits.
+        """
+        shifts = dict(trial.shifts)
+        for bound, usual in self._usual_margins.items():
+            if self._is_solved(bound):
+                before = anchor.shifts[bound.column]
+                shifts[bound.column] = shifts[bound.column].clamp(before - usual, before + usual)
+        return replace(trial, shifts=shifts)
 
     def _is_step_forward(self, anchor: _Anchor, trial: _Anchor) -> bool:
         """Until a design has met the brief, any is: near a stall, each is a fresh chance."""
@@ -128,7 +143,13 @@ class Closing:
         values = problem.measure(x, Fidelity.FINAL) | asked
         meets_brief = not found.failures[0] and problem.feasible(values)
         if meets_brief and self._merit(values) > self._record:
-            self.best, self._record = x, self._merit(values)
+            self.best, self.closest, self._record = x, x, self._merit(values)
+        elif (
+            not found.failures[0]
+            and self.best is None
+            and self._excess(values) < self._least_excess
+        ):
+            self.closest, self._least_excess = x, self._excess(values)
         quick = mean_of_solvers(problem, x)
         return _Anchor(latent, values, {c: values[c] - quick[c] for c in quick}, bool(asked))
 

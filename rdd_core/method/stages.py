@@ -225,7 +225,7 @@ class Search:
         closing = Closing(setup, verifier)
         climb = self._affordable(budgets.CLOSING_CLIMB, Fidelity.FAST, Fidelity.FINAL)
         yield from closing.run(leader, rounds, budgets.CLOSING_UNMET * rounds, climb)
-        self._confirmed = closing.best
+        self._confirmed = closing.closest
 
     def results(self, count: int) -> Tensor:
         """(count, d) designs, the most promising first and as varied as quality allows.
