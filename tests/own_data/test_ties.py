@@ -144,3 +144,15 @@ def test_proposals_obey_the_brief_and_their_sheet_says_what_to_expect(mix, tmp_p
     assert (sheet["c"] <= 50).all() and (sheet["extrapolation"] <= 1).all()
     assert (abs(sheet["strength_predicted"] - truth) < 3 * sheet["strength_uncertainty"]).all()
     assert truth.max() > mix.query("c <= a + b")["strength"].max()
+
+
+def test_proposals_serve_a_target_and_a_trade(mix):
+    aimed = rdd.from_data(mix, outputs=["strength"], targets={"strength": 210.0})
+    traded = rdd.amended(aimed.changed(targets={}), minimize=["c"], maximize=["strength"])
+    at_target, on_front = (
+        with_strength(rdd.propose(brief, count=2).parameters) for brief in (aimed, traded)
+    )
+
+    assert at_target["strength"].tolist() == pytest.approx([210, 210], abs=2)
+    for _, row in on_front.iterrows():
+        assert not ((mix["c"] < row["c"]) & (mix["strength"] > row["strength"])).any()

@@ -24,7 +24,10 @@ def show(request: Request) -> None:
     results = cache.remembered(key, lambda: data_sets.results(request.brief))
     table = results.designs.join(results.values).join(results.remarks, suffixes=("", " "))
     odd = table.index[results.remarks != ""]
-    st.caption("Rows that failed or have a value left out come first, and then the newest.")
+    st.caption(
+        "Rows are counted from the first design, and not as the file's lines. Those that failed or "
+        "have a value left out come first, and then the newest."
+    )
     order = odd[::-1].append(table.index.difference(odd)[::-1])
     st.dataframe(table.loc[order[:_ROWS_SHOWN]], height=290, placeholder="")
     _edit(request, results, int(order[0]))
