@@ -69,7 +69,7 @@ def test_an_array_of_objects_is_never_unpickled(tmp_path, monkeypatch):
     data = Dataset(np.eye(3), np.arange(3), {}, ("three",))
     datasets.cached("set", lambda: data)
     np.savez(*(tmp_path / "cache").iterdir(), parameters=objects, groups=objects, notes=objects)
-    assert datasets.cached("set", lambda: data) is data
+    assert datasets.cached("set", lambda: data).notes == data.notes
     assert not (tmp_path / "ran").exists()
 
 

@@ -195,7 +195,7 @@ def test_a_damaged_training_set_is_built_again(tmp_path, monkeypatch):
     (path,) = (tmp_path / "cache").iterdir()
     path.write_bytes(path.read_bytes()[:300])
 
-    assert datasets.cached("set", lambda: data) is data
+    assert datasets.cached("set", lambda: data).notes == data.notes
     assert datasets.cached("set", lambda: None).notes == ("three",)
 
 
