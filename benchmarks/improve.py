@@ -1,4 +1,4 @@
-"""Starting from a known design: is the result verified better, and within the distance set?"""
+"""Starting from a Ship-D hull: is the result verified better, and within the distance set?"""
 
 import numpy as np
 import torch
@@ -44,8 +44,5 @@ if __name__ == "__main__":
     parser.add_argument("--hulls", help="a Ship-D table")
     options = parser.parse_args()
     for seed in seeds(options):
-        rows = [improved("airfoil", name, seed) for name in ("naca2412", "clarky", "e387")]
-        show(
-            "By `rdd generate --start`",
-            rows + [improved("hull", h, seed) for h in hulls(options.hulls, seed)],
-        )
+        rows = [improved("hull", hull, seed) for hull in hulls(options.hulls, seed)]
+        show("By `rdd generate --start`", rows)
