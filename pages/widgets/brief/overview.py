@@ -43,7 +43,7 @@ def changes(request: Request, *, fixed: bool = False) -> None:
         described["start"] = "Start", f"{own.name}; within {within}. {own.note}"
     lines = st.container(gap=None)  # drawn even if empty, so that what follows keeps its place
     for part, (title, words) in described.items():
-        line = lines.container(horizontal=True, vertical_alignment="center")
+        line = lines.container(horizontal=True, wrap=False, vertical_alignment="center")
         line.markdown(f":small[**{title}:** {escaped(words)}]", width="stretch")
         if not fixed:
             about = "Go on without this. The rest stays as it is."

@@ -19,6 +19,7 @@ from rdd_core.reports.words import brief_name, summary
 from rdd_core.workflow import models
 from rdd_core.workflow.options import XGBOOST
 
+_START = "Start from my design"
 _SWEEP = "Sweep over M"
 
 
@@ -112,19 +113,23 @@ def _sidebar() -> tuple[Problem, Sampling, int]:
     domain, scale = request.domain(), 1.0
     with st.sidebar:
         settings = sliders.show()
-        model, reward = controls.model(domain), controls.reward_kind(domain)
-        under_reward = st.container()
+        for_start = st.expander(_START, st.session_state.get("start_open", False))
         if domain.rules.target_fields or request.brief.targets:
             with st.expander("Targets"):
                 scale = trial.edit(domain)
-        with st.expander("Start from my design", st.session_state.get("start_open", False)):
+        with for_start:
             start.edit(domain)
+        model, reward = controls.model(domain), controls.reward_kind(domain)
+        under_reward = st.container()
         top = controls.number_to_verify(domain)
     request = state.current().request
     try:
         problem = brief_overview.problem_of(request)
-    except InputError:
+    except InputError as error:
         brief_overview.changes(request)  # clearing one of these is the way on
+        if request.start and domain.rules.start_fields:
+            where = f"The start's own boxes are in the sidebar, under “{_START}”."
+            raise InputError(f"{error} {where}") from None
         raise
     with st.sidebar:
         brief_overview.in_full(problem)

@@ -9,6 +9,7 @@ from pages.widgets.common.text import escaped
 from pages.widgets.designs import picker
 from rdd_core.domain import Domain
 from rdd_core.reports.words import with_unit
+from rdd_core.views import Designs
 from rdd_core.workflow import requests
 from rdd_core.workflow.requests import StartChoice
 
@@ -19,21 +20,21 @@ _NOTES_SHOWN = 4
 def edit(domain: Domain) -> None:
     """Set the tab's start from its controls."""
     key = state.key("start")
-    start = _picked(domain, key)
+    design = picker.one(domain, key)
+    start = _picked(design, domain, key)
     if start:
         start = start.model_copy(update=_settings(domain, start, key))
     elif own := state.current().request.brief.start:
         st.caption(escaped(f"The brief starts from {own.name}. Pick a design to replace it."))
     else:
         st.caption("Pick a design to get better ones that stay close to it.")
+    if design and design.notes:
+        st.caption(escaped(" ".join(design.notes[-_NOTES_SHOWN:])))
     state.amend(start=start)
 
 
-def _picked(domain: Domain, key: str) -> StartChoice | None:
+def _picked(design: Designs | None, domain: Domain, key: str) -> StartChoice | None:
     """The design that was just picked; or else the tab's start, which may be from a link or run."""
-    design = picker.one(domain, key)
-    for note in design.notes[-_NOTES_SHOWN:] if design else ():
-        st.caption(escaped(note))
     now = cache.token(design)
     before = st.session_state.get(f"{key}:picked", cache.token(None))
     st.session_state[f"{key}:picked"] = now
