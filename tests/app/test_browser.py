@@ -123,8 +123,8 @@ def download(page, label, tmp_path):
 
 def open_brief(page, address):
     """The Brief page, in a tab whose sliders are set for little work."""
-    page.goto(f"{address}?brief=airfoil-paper&count=2&candidates=1&verify=0&view=Report")
-    page.get_by_text("How it was made").wait_for()
+    page.goto(f"{address}?brief=airfoil-paper&count=2&candidates=1&verify=0")
+    page.get_by_role("button", name="Save run").wait_for()
     page.get_by_role("link", name="Brief").click()
 
 
