@@ -239,13 +239,14 @@ def test_from_a_ships_particulars_to_its_step_file(page, address, tmp_path):
     page.get_by_role("button", name="Use it and generate").click()
 
     canvas = page.frame_locator("#stpyvistaframe").locator("canvas").first
+    canvas.wait_for(timeout=3 * PATIENCE_MS)  # the solvers may have to be compiled
     for _ in range(40):
         red, green, _ = np.array(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"), int).T
         if (below_water := np.mean(red > green + 25)) > 0.002:  # its bottom is painted red
             break
         page.wait_for_timeout(250)
     assert 0.002 < below_water < 0.5
-    page.get_by_text("Speed 24 kn").first.wait_for()
+    page.get_by_text("Speed 24 kn").filter(visible=True).wait_for()
 
     page.get_by_role("combobox", name="Format").click()
     page.get_by_role("option", name=".step").click()

@@ -31,10 +31,13 @@ def by_id(
     labels = {name: f"{text} ({name})" if uses[text] > 1 else text for name, text in labels.items()}
     # Each choice has a box of its own, so that a value which the browser sends late changes none.
     key = f"choice:{label}:{chosen}"
+    st.session_state[f"choice:{label}"] = key
 
     def changed() -> None:
         picked: Any = st.session_state.get(key)
-        if picked in labels and picked != chosen:
+        # The browser can send the last box's value again, which would undo what was typed since.
+        is_shown = st.session_state[f"choice:{label}"] == key
+        if is_shown and picked in labels and picked != chosen:
             with frame.guarded():
                 choose(picked)
 
