@@ -24,11 +24,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 from common import show
+from OCP.Bnd import Bnd_Box
+from OCP.BRepBndLib import BRepBndLib
+from OCP.STEPControl import STEPControl_Reader
 from playwright.sync_api import sync_playwright
 
-from rdd_core.formats.files import Upload
-from rdd_core.hydro.hydrostatics import hydrostatics
-from rdd_core.hydro.reading import read_hull
 from rdd_core.results.run import Run
 from rdd_core.results.store import load_run
 
@@ -94,7 +94,7 @@ def _first_ship(page, particulars, began, server):
     with page.expect_download() as pending:
         page.get_by_role("button", name="Download rank-001.step").click()
     exported = time.perf_counter() - asked
-    hull = read_hull(Upload("ship.step", Path(pending.value.path()).read_bytes()))
+    length, beam = _step_size(pending.value.path())
     return {
         "Form [s]": round(ready - began, 1),
         "Ship in 3D, from starting the server [s]": round(shown, 1),
@@ -102,9 +102,17 @@ def _first_ship(page, particulars, began, server):
         "Actions": len(BOXES) + 1,
         "Verdict": verdict.partition(".")[0],
         "STEP, in 3 more [s]": round(exported, 1),
-        "Its length [m]": round(np.ptp(hull.mesh.vertices[:, 0]), 1),
-        "Its displacement [t]": round(1.025 * hydrostatics(hull.mesh, particulars[3]).volume),
+        "Its length and beam [m]": f"{length:.1f}, {beam:.1f}",
     }
+
+
+def _step_size(path):
+    """The length and the beam [m] of a STEP file, as Open CASCADE reads it."""
+    reader, box = STEPControl_Reader(), Bnd_Box()
+    reader.ReadFile(str(path))
+    reader.TransferRoots()
+    BRepBndLib.AddOptimal_s(reader.OneShape(), box)
+    return np.subtract(box.CornerMax().Coord(), box.CornerMin().Coord())[:2] / 1000
 
 
 def waits() -> list[dict]:

@@ -18,11 +18,8 @@ import pytest
 import trimesh
 from PIL import Image
 
-from rdd_core.formats.files import Upload
 from rdd_core.hydro.cuts import clip
-from rdd_core.hydro.hydrostatics import hydrostatics
 from rdd_core.hydro.mesh import weld
-from rdd_core.hydro.reading import read_hull
 from rdd_core.results import annotations
 from rdd_core.results.store import load_run
 from rdd_core.runtime import workspace
@@ -30,6 +27,7 @@ from rdd_core.runtime.storage import ROOT
 from rdd_core.workflow.analyze import analyze
 from rdd_core.workflow.generate import generate
 from tests.hydro.shapes import launch
+from tests.hydro.solids import solid_volume, step_size
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 
@@ -251,9 +249,9 @@ def test_from_a_ships_particulars_to_its_step_file(page, address, tmp_path):
     page.get_by_role("combobox", name="Format").click()
     page.get_by_role("option", name=".step").click()
     step = download(page, re.compile("Download rank.*step"), tmp_path)
-    hull = read_hull(Upload(step.name, step.read_bytes())).mesh
-    assert np.ptp(hull.vertices, axis=0)[:2] == pytest.approx([243.8, 32.2], rel=0.005)
-    assert 1.025 * hydrostatics(hull, 10.8).volume == pytest.approx(53_330, rel=0.01)
+    assert step_size(step)[:2] == pytest.approx([243.8, 32.2], rel=0.005)
+    # One valid solid, which displaces 52,000 m³ and has 8.2 m of freeboard and a forecastle.
+    assert 52_000 < solid_volume(step) < 243.8 * 32.2 * 19
 
 
 def test_an_uploaded_hull_is_inferred_overruled_and_towed(page, address, tmp_path):

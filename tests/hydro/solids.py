@@ -1,5 +1,7 @@
 """CAD files read back by Open CASCADE's own readers."""
 
+from OCP.Bnd import Bnd_Box
+from OCP.BRepBndLib import BRepBndLib
 from OCP.BRepBuilderAPI import BRepBuilderAPI_Sewing
 from OCP.BRepCheck import BRepCheck_Analyzer
 from OCP.BRepGProp import BRepGProp
@@ -9,6 +11,16 @@ from OCP.ShapeFix import ShapeFix_Solid
 from OCP.STEPControl import STEPControl_Reader
 from OCP.TopAbs import TopAbs_SOLID
 from OCP.TopoDS import TopoDS
+
+
+def step_size(path):
+    """The extents [m] of a STEP file's shape along x, y and z."""
+    reader, box = STEPControl_Reader(), Bnd_Box()
+    reader.ReadFile(str(path))
+    reader.TransferRoots()
+    BRepBndLib.AddOptimal_s(reader.OneShape(), box)
+    corners = zip(box.CornerMin().Coord(), box.CornerMax().Coord(), strict=True)
+    return [(high - low) / 1000 for low, high in corners]
 
 
 def solid_volume(path):
