@@ -23,6 +23,7 @@ from rdd_core.hydro.nets import net_mesh
 from rdd_core.hydro.reading import read_hull
 from rdd_core.hydro.resistance import FINE, resistance
 from rdd_core.hydro.vessel import Vessel
+from rdd_core.hydro.water import KNOT
 from rdd_core.ship.parameters import TYPES
 from rdd_core.ship.winners import random_briefs
 from rdd_core.ship.winners.statement import PLACE
@@ -34,6 +35,7 @@ BASIN = {"density": 998.5, "viscosity": 1.09e-6, "allowance": 0}
 CASES = {
     "from-5415": ("dtmb5415", MODEL_5415, 6.15, None, {"froude": 0.28, "band": 0} | BASIN),
     "from-kcs": ("kcs", 1, 10.8, None, {"knots": 24}),
+    "from-kcs-at-24": ("kcs", 1, 10.8, None, {"knots": 24}),
     "like-kcs": ("kcs", 1, 10.8, "container-ship", {"knots": 24}),
     "like-kvlcc2": ("kvlcc2", 1, 20.8, "tanker", {"knots": 15.5}),
     "like-5415": ("dtmb5415", 1, 6.15, "cutter", {"speed": 10.45}),
@@ -69,6 +71,10 @@ def brief_of(case, real):
         within = [f"waterline_beam>={0.95 * beam}", f"waterline_beam<={1.05 * beam}"]
         brief = rdd.amended(brief, require=BENCHMARK_LIMITS + within, conditions={"freeze_dome": 1})
         distance = BENCHMARK_DISTANCE
+    if case == "from-kcs-at-24":  # least at that speed, and no worse at the band's ends
+        ends = resistance(real.mesh, real.draft, conditions["knots"] * KNOT * np.array([0.9, 1.1]))
+        no_worse = [f"slow_resistance<={ends[0].total}", f"fast_resistance<={ends[1].total}"]
+        brief = rdd.amended(brief, minimize=["resistance"], require=no_worse)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, f"{real.name}.stl")).write_bytes(stl_bytes(real.mesh))
         return briefs.started(brief, path, distance)
@@ -101,7 +107,7 @@ def against_real(run, real, case):
     brief, best, start = run.problem.brief, run.table.iloc[0], run.record.start
     found = run.problem.domain.views().vessel(run.designs([0]).parameters[0], brief, case)
     speed = speed_of(brief.points[0].conditions, real.hydrostatics.lwl)
-    shares = [1, 0.9, 1.1] if case == "from-kcs" else [1]
+    shares = [1, 0.9, 1.1] if case.startswith("from-kcs") else [1]
     speeds, service = speed * np.array(shares), Service.of(brief.settings)
     changes = fine(found, speeds, service) / fine(real, speeds, service) - 1
     ours, theirs = found.hydrostatics, real.hydrostatics
@@ -129,8 +135,8 @@ def measure(folder, case, seed, options):
         "Outside solves": round(found.searching),
     }
     if real:
-        search["Distinct"], search["CMA-ES"] = ship_search.variety(found, seed, GOOD)
         show("Resistance against the real hull's", [head | against_real(run, real, case)])
+        search["Distinct"], search["CMA-ES"] = ship_search.variety(found, seed, GOOD)
     show("The search", [head | search])
     if not run.record.start:
         show("`generate` behind `optimize`", [head | ship_search.against_optimize(found, seed)])
