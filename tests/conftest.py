@@ -25,8 +25,11 @@ def pytest_xdist_auto_num_workers(config):
 
 @pytest.fixture(autouse=True, scope="session")
 def home(tmp_path_factory):
-    """One data folder for all tests, so that each training set is built once."""
-    folder = tmp_path_factory.mktemp("home")
+    """One data folder a process, and one cache for all, so that each training set is built once."""
+    folder, base = tmp_path_factory.mktemp("home"), tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        (base.parent / "cache").mkdir(exist_ok=True)
+        (folder / "cache").symlink_to(base.parent / "cache", target_is_directory=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RDD_HOME", str(folder))
         yield folder

@@ -83,9 +83,11 @@ def test_verification_reorders_and_says_what_failed(guided, use_verifier):
 
     use_verifier(domain, reversing)
     table = verify(guided, 3, silent).table
-    assert table["sample"][:4].tolist() == guided.table["sample"][[3, 2, 1, 0]].tolist()
-    assert table["solver"][:4].tolist() == ["Oracle"] * 3 + ["NeuralFoil xxxlarge"]
-    assert table["verification"][:5].tolist() == ["verified"] * 3 + ["no convergence", ""]
+    done = (table["verification"] == "verified").sum()  # they are checked a few at a time
+    assert 3 <= done < 6
+    assert table["sample"][: done + 1].tolist() == guided.table["sample"][done::-1].tolist()
+    assert table["solver"][: done + 1].tolist() == ["Oracle"] * done + ["NeuralFoil xxxlarge"]
+    assert table["verification"][done : done + 2].tolist() == ["no convergence", ""]
 
 
 @pytest.mark.skipif(not xfoil.installed(), reason="XFOIL is not on PATH")

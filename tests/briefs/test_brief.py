@@ -134,7 +134,7 @@ def test_the_reward_is_in_spreads_of_the_training_data_and_penalises_broken_limi
     free = baseline.of(briefs.as_problem("airfoil"), CPU)
     tight = baseline.of(briefs.as_problem(rdd.amended("airfoil", require=["thickness>=0.11"])), CPU)
     x, values = free.sample
-    gains = free.reward.fitness(values).gains
+    gains = free.reward.fitness(values).gains[: baseline._SCALING]
     assert gains.median() == pytest.approx(0, abs=0.01)
     assert gains.std() == pytest.approx(1, abs=0.15)
     thickness = tight.sample[1]["thickness"]

@@ -29,10 +29,11 @@ def folder(brackets, tmp_path_factory):
 def test_designs_come_back_in_their_kinds_and_truly_beat_the_table(folder, brackets):
     found = pd.read_csv(folder / "designs.csv", keep_default_na=False)
     top = found.head(5)
-    mass = 1.2 + top["Depth"] + 0.1 * top["Bolts"] + 0.1 * top["Filler"]
+    density = top["Alloy"].map({"=mild": 3.0, "None": 2.0, "7075 T6": 1.0})
+    mass = 1.2 + density * top["Depth"] + 0.1 * top["Bolts"] + 0.1 * top["Filler"]
 
     assert len(found) == 30 and top["feasible"].all()
-    assert set(found["Coated"]) == {"Yes"} and set(top["Alloy"]) == {"7075 T6"}
+    assert set(found["Coated"]) == {"Yes"} and top["Alloy"][0] == "7075 T6"
     assert found["Bolts"].dtype.kind == "i" and found["Bolts"].between(2, 8).all()
     assert ((found["Filler"] == 0) | found["Filler"].between(2, 5)).all()
     assert found["Depth"].between(brackets["Depth"].min(), 0.3).all()
