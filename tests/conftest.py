@@ -23,6 +23,11 @@ def pytest_xdist_auto_num_workers(config):
     return min(os.cpu_count() or 1, 4)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no process is left to finish one of them alone."""
+    items.sort(key=lambda item: item.path.name not in ("test_workflow.py", "test_browser.py"))
+
+
 @pytest.fixture(autouse=True, scope="session")
 def home(tmp_path_factory):
     """One data folder a process, and one cache for all, so that each training set is built once."""

@@ -312,15 +312,15 @@ class Search:
 def _starting_designs(setup: Setup) -> tuple[Setup, Tensor]:
     """What to search with, and the designs to start from.
 
-    A prior that is not trusted only adds its samples to the search that the library's model makes.
+    A prior that is not trusted is left out. Its samples would crowd the archive, and so hold the
+    search in their own basin.
     """
+    if setup.prior and not setup.prior.is_trusted:
+        setup = replace(setup, model=setup.prior.library.copy(), prior=None)
     if not setup.prior:
         return setup, setup.baseline.starts
     samples = sample_designs(setup, *budgets.FIRST_SAMPLES)
-    if setup.prior.is_trusted:
-        return setup, torch.cat([samples, sample_designs(setup, budgets.UNGUIDED_SAMPLES, 1)])
-    fallback = replace(setup, model=setup.prior.library.copy(), prior=None)
-    return fallback, torch.cat([samples, setup.baseline.starts])
+    return setup, torch.cat([samples, sample_designs(setup, budgets.UNGUIDED_SAMPLES, 1)])
 
 
 def _unlike(members: Members, known: Tensor, count: int) -> Members:

@@ -59,7 +59,7 @@ def set_up(brief: BriefLike, options: SamplingOptions, on_progress: OnProgress =
         library = pretraining.default_model(domain, device, on_progress)
         prior = priors.prior_for(model, library, baseline)
         model = prior.model
-        # A search needs no such choice, as it starts from both where the prior is not trusted.
+        # A search needs no such choice, as it leaves out a prior that is not trusted.
         may_choose = not given and not isinstance(options, OptimizeOptions)
         if may_choose and not priors.beats_library(prior, baseline):
             model, model_id, prior = library, domain.name, None

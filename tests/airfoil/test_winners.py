@@ -13,7 +13,7 @@ from rdd_core.airfoil.winners.statement import describe
 from rdd_core.briefs.schema import parse_brief
 from rdd_core.diffusion import codec
 from rdd_core.domain import Fidelity
-from rdd_core.method.stages import Search
+from rdd_core.method.stages import Search, _starting_designs
 from rdd_core.search.diversity import distinct
 from rdd_core.workflow.briefs import as_problem
 from rdd_core.workflow.options import SamplingOptions
@@ -118,3 +118,4 @@ def test_a_brief_that_the_winners_do_not_know_is_not_trusted_to_them():
     search = Search(setup)
     assert not setup.starts_near_best and search.setup.prior is None
     assert search.stages(1, True, None)[0][0] == "Fine-tuning"
+    assert _starting_designs(setup)[1] is setup.baseline.starts

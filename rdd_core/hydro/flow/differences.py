@@ -64,8 +64,8 @@ def _stencils(resolution: Resolution) -> _Stencils:
 
     def on_grid(*blocks: tuple[NDArray, NDArray]) -> sparse.csr_array:
         """The sum of products of a matrix on the rows and one on the strips."""
-        whole = functools.reduce(np.add, (sparse.kron(*block, format="csr") for block in blocks))
-        return sparse.csr_array(whole)[keep][:, keep]
+        products = (sparse.kron(sparse.coo_array(a), b, format="csr") for a, b in blocks)
+        return sparse.csr_array(functools.reduce(np.add, products))[keep][:, keep]
 
     def along(beside: NDArray, behind: NDArray) -> sparse.csr_array:
         is_wake = np.arange(strips) < wake
