@@ -1,6 +1,5 @@
-"""Like with like: any designs, the training data and stored models, set against one problem."""
+"""Like with like: any designs and the training data, set against one problem."""
 
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,7 +12,6 @@ from rdd_core.results import scoring
 from rdd_core.results.record import AS_GIVEN
 from rdd_core.results.run import Run
 from rdd_core.results.verifying import verify_rows
-from rdd_core.runtime import workspace
 from rdd_core.runtime.progress import OnProgress, silent
 from rdd_core.views import Designs
 
@@ -47,13 +45,3 @@ def same_task(brief: dict[str, Any] | None, problem: Problem) -> bool:
     """Whether a completed brief's `content()` asks what the problem does, under whatever name."""
     unnamed = dict.fromkeys(("name", "description"))
     return brief is not None and brief | unnamed == problem.brief.content() | unnamed
-
-
-def tuned_model(problem: Problem, denoiser: str) -> Path | None:
-    """A model of this kind that was fine-tuned for the problem: the user's newest, else shipped."""
-    found = [
-        folder
-        for folder, card in workspace.models(problem.domain.name).items()
-        if card.get("denoiser") == denoiser and same_task(card.get("brief"), problem)
-    ]
-    return max(found, key=lambda folder: (folder.name[:1].isdigit(), folder.name), default=None)
